@@ -1,0 +1,105 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/*
+ * Direct verbs for sxrc devices: what libibverbs has no call for. Link with
+ * -lsxrc. Every function refuses another provider's device with EOPNOTSUPP.
+ */
+#ifndef SXRCDV_H
+#define SXRCDV_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <infiniband/verbs.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+bool sxrcdv_is_supported(struct ibv_device *device);
+
+enum sxrcdv_device_caps {
+	SXRCDV_DEVICE_CAP_RDM		= 1 << 0,
+	SXRCDV_DEVICE_CAP_ATOMIC_WRITE	= 1 << 1,
+	SXRCDV_DEVICE_CAP_FLUSH		= 1 << 2,
+};
+
+struct sxrcdv_device_attr {
+	uint64_t comp_mask;		/* output: no bits are defined yet */
+	uint64_t device_caps;		/* enum sxrcdv_device_caps */
+	uint32_t max_inline_data;
+	uint32_t max_rdm_peers;		/* the largest max_peers of one QP */
+};
+
+/*
+ * Fills the first @length bytes of @attr; pass sizeof(*attr). Fields that this
+ * library does not know read as zero. Returns 0 or an errno value.
+ */
+int sxrcdv_query_device(struct ibv_context *context,
+			struct sxrcdv_device_attr *attr, size_t length);
+
+enum sxrcdv_driver_qp_type {
+	/*
+	 * Reliable datagrams: UD's states and addressing, with each message
+	 * delivered exactly once. Every send is signalled, and messages and
+	 * completions come in any order. Receives have no GRH prefix.
+	 */
+	SXRCDV_QPT_RDM = 1,
+};
+
+enum sxrcdv_qp_init_attr_mask {
+	SXRCDV_QP_INIT_ATTR_MAX_PEERS = 1 << 0,
+};
+
+struct sxrcdv_qp_init_attr {
+	uint64_t comp_mask;		/* enum sxrcdv_qp_init_attr_mask */
+	uint32_t driver_qp_type;	/* enum sxrcdv_driver_qp_type */
+	uint32_t max_peers;		/* active at one time; 1024 if unset */
+};
+
+/*
+ * As ibv_create_qp_ex(), for @attr->qp_type IBV_QPT_DRIVER. Returns NULL and
+ * sets errno on failure. Destroy the QP with ibv_destroy_qp().
+ */
+struct ibv_qp *sxrcdv_create_qp(struct ibv_context *context,
+				struct ibv_qp_init_attr_ex *attr,
+				struct sxrcdv_qp_init_attr *dv_attr);
+
+enum sxrcdv_source_flags {
+	/* The completion is of a received datagram, and the fields are set. */
+	SXRCDV_SOURCE_VALID = 1 << 0,
+};
+
+/* Where a datagram came from. The sender's QP is the completion's src_qp. */
+struct sxrcdv_source {
+	union ibv_gid gid;		/* the sender's address */
+	uint32_t flags;			/* enum sxrcdv_source_flags */
+	uint32_t local_gid_index;	/* of the address it was sent to */
+	uint64_t reserved[3];		/* zero */
+};
+
+/*
+ * As ibv_poll_cq(), and also describes the origin of @wc[i] in @sources[i].
+ * Returns the number of completions, or a negative errno value.
+ */
+int sxrcdv_poll_cq(struct ibv_cq *cq, int num_entries, struct ibv_wc *wc,
+		   struct sxrcdv_source *sources);
+
+/*
+ * Describes the origin of the current completion, between ibv_start_poll() and
+ * ibv_end_poll(). Returns 0, or ENOENT if it is not of a received datagram.
+ */
+int sxrcdv_wc_read_source(struct ibv_cq_ex *cq, struct sxrcdv_source *source);
+
+/*
+ * Creates an address handle that replies to @source. Returns NULL and sets
+ * errno on failure. Destroy the handle with ibv_destroy_ah().
+ */
+struct ibv_ah *sxrcdv_create_ah_from_source(struct ibv_pd *pd,
+					    const struct sxrcdv_source *source);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* SXRCDV_H */
