@@ -1,0 +1,69 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#
+# docs/building.md describes the targets and the variables of a build.mk.
+
+VERSION := 0.1.0
+BUILD ?= build
+KDIR ?= /lib/modules/$(shell uname -r)/build
+
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+LIBDIR ?= $(PREFIX)/lib/$(shell $(CC) -print-multiarch)
+INCLUDEDIR ?= $(PREFIX)/include
+DATADIR ?= $(PREFIX)/share
+MANDIR ?= $(DATADIR)/man
+SRCDIR ?= $(PREFIX)/src/sxrc-$(VERSION)
+# libibverbs and modprobe look in these two places whatever the prefix.
+SYSCONFDIR ?= /etc
+MODDIR ?= /lib/modules/$(KRELEASE)/updates
+
+CFLAGS ?= -O2 -g
+WERROR ?= -Werror
+override CFLAGS += -Wall -Wextra $(WERROR) -Iinclude -MMD -MP
+
+# Each part adds to these in its build.mk.
+USER_TARGETS :=
+TEST_PROGRAMS :=
+INSTALL_TARGETS :=
+UNINSTALL_TARGETS :=
+INSTALL_PROGRAMS :=
+INSTALL_DATA :=
+INSTALL_LINKS :=
+
+.DEFAULT_GOAL := all
+.DELETE_ON_ERROR:
+MAKEFLAGS += --no-print-directory
+export SXRC_BUILD := $(BUILD)
+
+$(BUILD)/obj/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
+
+include $(filter-out $(BUILD)/%,$(sort $(wildcard */build.mk */*/build.mk)))
+-include $(shell find $(BUILD) -name '*.d' ! -name '.*' 2>/dev/null)
+
+.PHONY: all user modules test-programs check-kdir clean demo
+all: user modules
+user: $(USER_TARGETS)
+test-programs: user $(TEST_PROGRAMS)
+
+# Debian's kernel.release lacks the package's suffix; this header has it.
+KRELEASE = $(shell cut -s -d'"' -f2 $(KDIR)/include/generated/utsrelease.h 2>/dev/null)
+
+check-kdir:
+	@test -n '$(KRELEASE)' || { \
+		echo "$(KDIR) is not a prepared kernel tree: install the kernel's" \
+		     "headers, set KDIR, or run 'make user' to skip the module." >&2; \
+		exit 1; }
+
+modules: check-kdir
+	+tools/run/build-modules . $(KDIR) $(BUILD)/$(KRELEASE)
+
+demo:
+	@scripts/need build guest
+	@tools/run/sxrc-run $(if $(K),--kernel $(K)) -- sxrc_xrc_demo
+
+clean:
+	rm -rf $(BUILD)
+
+include scripts/install.mk

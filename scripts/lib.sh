@@ -1,0 +1,21 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# shellcheck shell=bash
+#
+# Shared by the scripts that develop and test sxrc on the host.
+
+TOP=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
+BUILD=$(cd "$TOP" && realpath -m "${SXRC_BUILD:-build}")
+
+# shellcheck source-path=SCRIPTDIR/../tools/run
+. "$TOP/tools/run/common.sh"
+. "$TOP/tools/run/apt.sh"
+. "$TOP/tools/run/kernel.sh"
+
+# Unpack Debian's Linux 6.12 source into the current folder, or only the parts
+# that match the arguments.
+linux_source_unpack() {
+	apt_unpack linux-source-6.12
+	tar -xf usr/src/linux-source-6.12.tar.xz --strip-components=1 --wildcards \
+		--one-top-level=linux "${@/#/linux-source-6.12/}"
+	rm -r usr
+}

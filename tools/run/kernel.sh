@@ -1,0 +1,101 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# shellcheck shell=bash
+#
+# Find the guest's kernel, fetching it if need be.
+#
+# A kernel is a folder laid out like a root file system: boot/vmlinuz-RELEASE,
+# lib/modules/RELEASE/ and, to build modules, lib/modules/RELEASE/build.
+
+# Print the release of the newest Debian kernel in series $1, such as 6.12.
+kernel_newest_release() {
+	local package
+
+	package=$(apt_newest \
+		"^linux-headers-${1//./\\.}\.[0-9]+(-[0-9]+|\+[a-z0-9+]+)-amd64\$")
+	echo "${package#linux-headers-}"
+}
+
+# Unpack the kernel proper from image $1 to $2. QEMU starts it through its PVH
+# entry point, which saves seconds of emulated decompression.
+kernel_decompress() {
+	local sectors offset length tool
+
+	sectors=$(od -An -tu1 -j 497 -N 1 "$1")
+	read -r offset length < <(od -An -tu4 -j 584 -N 8 "$1")
+	# The payload's last four bytes hold its size and are not compressed.
+	dd if="$1" of="$2.packed" iflag=skip_bytes,count_bytes bs=1M status=none \
+		skip=$(((sectors + 1) * 512 + offset)) count=$((length - 4))
+	for tool in xz zstd gzip; do
+		"$tool" -dc <"$2.packed" >"$2" 2>/dev/null && break
+		rm "$2"
+	done
+	rm "$2.packed"
+}
+
+# Make the packages of release $1, unpacked here, work where they are.
+kernel_relocate() {
+	local modules=lib/modules/$1 headers=usr/src/linux-headers-$1
+
+	[[ -d lib ]] || ln -s usr/lib lib
+	rm -f "$modules/build" "$modules/source"
+	ln -sr "$headers" "$modules/build"
+	# shellcheck disable=SC2016 # make expands these
+	sed -i 's|/usr/src/|$(dir $(realpath $(dir $(lastword $(MAKEFILE_LIST)))))|' \
+		"$headers/Makefile"
+	[[ -e boot/vmlinuz-$1 ]] || install -D "$modules/vmlinuz" "boot/vmlinuz-$1"
+	kernel_decompress "boot/vmlinuz-$1" "boot/vmlinux-$1"
+	# Modules that most runs load are cheaper to decompress once, here.
+	find "$modules"/kernel/{drivers/infiniband/{core,sw},fs/{9p,netfs,overlayfs},net/9p} \
+		-name '*.ko.xz' -exec xz -d {} +
+	depmod -b . "$1"
+}
+
+kernel_fetch() {
+	local parts
+
+	say "downloading Linux $1 into $CACHE (once)"
+	mapfile -t parts < <(apt_dependencies "linux-headers-$1" \
+		'^linux-(headers|kbuild)-')
+	apt_unpack "linux-image-$1" "linux-headers-$1" "${parts[@]}"
+	kernel_relocate "$1"
+}
+
+# Point the cache's link for series $1 at the newest release.
+kernel_update() {
+	local release
+
+	release=$(kernel_newest_release "$1")
+	if [[ -z $release || -n ${OPT_UPDATE-} ]]; then
+		apt_use_private_lists "$CACHE/apt"
+		release=$(kernel_newest_release "$1")
+	fi
+	[[ $release ]] || die "this machine's apt sources offer no Debian kernel $1"
+	cached "$CACHE/kernels/$release" kernel_fetch "$release"
+	ln -s "$release" "$CACHE/kernels/$1.$$"
+	mv -T "$CACHE/kernels/$1.$$" "$CACHE/kernels/$1"
+}
+
+# Set KERNEL_ROOT, KERNEL_RELEASE, KERNEL_IMAGE and KERNEL_BUILD for $1, which
+# is a series or a folder.
+kernel_select() {
+	local images
+
+	KERNEL_ROOT=$1
+	if [[ $1 =~ ^[0-9]+\.[0-9]+$ ]]; then
+		KERNEL_ROOT=$CACHE/kernels/$1
+		[[ -d $KERNEL_ROOT && -z ${OPT_UPDATE-} ]] || kernel_update "$1"
+	fi
+	[[ -d $KERNEL_ROOT ]] ||
+		die "kernel '$1' is neither a series, such as 6.12, nor a folder"
+	KERNEL_ROOT=$(realpath "$KERNEL_ROOT")
+
+	images=("$KERNEL_ROOT"/boot/vmlinuz-*)
+	[[ ${#images[@]} == 1 && -r ${images[0]} ]] ||
+		die "$1 must hold exactly one readable boot/vmlinuz-RELEASE"
+	KERNEL_RELEASE=${images[0]##*/vmlinuz-}
+	KERNEL_IMAGE=$KERNEL_ROOT/boot/vmlinux-$KERNEL_RELEASE
+	[[ -r $KERNEL_IMAGE ]] || KERNEL_IMAGE=${images[0]}
+	KERNEL_BUILD=$KERNEL_ROOT/lib/modules/$KERNEL_RELEASE/build
+	[[ -r ${KERNEL_BUILD%/*}/modules.dep ]] ||
+		die "$1 lacks lib/modules/$KERNEL_RELEASE/modules.dep"
+}

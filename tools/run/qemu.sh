@@ -1,0 +1,80 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# shellcheck shell=bash
+#
+# Assemble the guest: its initramfs and QEMU's command line.
+
+# The initramfs only has to reach the host's files.
+qemu_make_initramfs() {
+	local root=$RUN/initramfs verb file name
+
+	mkdir -p "$root"/{bin,dev,modules}
+	cp "$(command -v busybox)" "$root/bin/busybox"
+	cp "$HERE/guest/initramfs-init" "$root/init"
+	modprobe -C /dev/null -d "$KERNEL_ROOT" -S "$KERNEL_RELEASE" --show-depends \
+		-a virtio_pci 9pnet_virtio 9p overlay >"$RUN/boot-modules" ||
+		die "Linux $KERNEL_RELEASE lacks virtio, 9p or overlayfs"
+	: >"$root/modules/order"
+	while read -r verb file; do
+		name=${file##*/}
+		name=${name%%.*}.ko
+		[[ $verb == insmod && ! -e $root/modules/$name ]] || continue
+		case $file in
+		*.xz) xz -dc "$file" ;;
+		*.zst) zstd -dc "$file" ;;
+		*.gz) gzip -dc "$file" ;;
+		*) cat "$file" ;;
+		esac >"$root/modules/$name"
+		echo "$name" >>"$root/modules/order"
+	done <"$RUN/boot-modules"
+	(cd "$root" && find . | busybox cpio -o -H newc 2>/dev/null) >"$RUN/initramfs.cpio"
+}
+
+# /dev/kvm can exist and still hang a guest, as under some hypervisors. Trust it
+# once a kernel has booted as far as missing its root; ask once per host boot.
+qemu_kvm_works() {
+	local verdict boot
+
+	[[ -w /dev/kvm && $HOSTTYPE == x86_64 ]] || return 1
+	grep -qwE 'vmx|svm' /proc/cpuinfo || return 1
+	boot=$(</proc/sys/kernel/random/boot_id)
+	verdict=$(cat "$CACHE/kvm" 2>/dev/null)
+	if [[ ${verdict% *} != "$boot" ]]; then
+		verdict="$boot no"
+		timeout --foreground 10 qemu-system-x86_64 -accel kvm -cpu host -smp 2 \
+			-m 512 -nodefaults -display none -no-reboot \
+			-serial "file:$RUN/kvm-probe" -kernel "$KERNEL_IMAGE" \
+			-append 'console=ttyS0 quiet panic=-1' &>/dev/null &&
+			grep -q 'Unable to mount root' "$RUN/kvm-probe" &&
+			verdict="$boot yes"
+		mkdir -p "$CACHE" && echo "$verdict" >"$CACHE/kvm"
+	fi
+	[[ $verdict == *yes ]]
+}
+
+# qemu_share TAG FOLDER [OPTIONS]
+qemu_share() {
+	QEMU+=(-fsdev "local,id=$1,path=${2//,/,,},security_model=none,multidevs=remap${3-}"
+		-device "virtio-9p-pci,fsdev=$1,mount_tag=$1")
+}
+
+# Set QEMU to the command that boots the guest.
+qemu_command() {
+	local cmdline=(console=ttyS0 loglevel=5 panic=-1 oops=panic softlockup_panic=1
+		mitigations=off cryptomgr.notests no_timer_check tsc=reliable
+		rcupdate.rcu_expedited=1 audit=0)
+
+	QEMU=(qemu-system-x86_64 -nodefaults -no-user-config -display none -no-reboot
+		-m "$OPT_MEMORY" -smp "$OPT_CPUS"
+		-chardev "file,id=console,path=${RUN//,/,,}/console" -serial chardev:console
+		-kernel "$KERNEL_IMAGE" -initrd "$RUN/initramfs.cpio"
+		-append "${cmdline[*]}$OPT_APPEND")
+	if qemu_kvm_works; then
+		QEMU+=(-accel kvm -cpu host)
+	else
+		# Emulating these three is slower than the code that avoids them.
+		QEMU+=(-accel 'tcg,thread=multi' -cpu 'max,-erms,-fsrm,-pclmulqdq,-la57')
+	fi
+	qemu_share root / ,readonly=on
+	qemu_share run "$RUN"
+	[[ $PWD == / ]] || qemu_share work "$PWD"
+}
