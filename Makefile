@@ -12,7 +12,6 @@ LIBDIR ?= $(PREFIX)/lib/$(shell $(CC) -print-multiarch)
 INCLUDEDIR ?= $(PREFIX)/include
 DATADIR ?= $(PREFIX)/share
 MANDIR ?= $(DATADIR)/man
-SRCDIR ?= $(PREFIX)/src/sxrc-$(VERSION)
 # libibverbs and modprobe look in these two places whatever the prefix.
 SYSCONFDIR ?= /etc
 MODDIR ?= /lib/modules/$(KRELEASE)/updates

@@ -34,8 +34,7 @@ install-modules: modules
 uninstall: $(UNINSTALL_TARGETS)
 	@rm -f $(foreach f,$(INSTALL_PROGRAMS) $(INSTALL_DATA) $(INSTALL_LINKS),\
 		$(call destination,$f))
-	@find $(DESTDIR)$(SRCDIR) $(DESTDIR)$(DATADIR)/sxrc -type d -empty -delete \
-		2>/dev/null || true
+	@find $(DESTDIR)$(DATADIR)/sxrc -type d -empty -delete 2>/dev/null || true
 	$(if $(KRELEASE),rm -f $(DESTDIR)$(MODDIR)/sxrc.ko)
 	@$(if $(KRELEASE),$(call live,depmod $(KRELEASE)))
 	@$(call live,ldconfig)

@@ -11,8 +11,8 @@ BUILD=$(cd "$TOP" && realpath -m "${SXRC_BUILD:-build}")
 . "$TOP/tools/run/apt.sh"
 . "$TOP/tools/run/kernel.sh"
 
-# Unpack Debian's Linux 6.12 source into the current folder, or only the parts
-# that match the arguments.
+# linux_source_unpack GLOB...: unpack these parts of Debian's Linux 6.12 source
+# into ./linux.
 linux_source_unpack() {
 	apt_unpack linux-source-6.12
 	tar -xf usr/src/linux-source-6.12.tar.xz --strip-components=1 --wildcards \

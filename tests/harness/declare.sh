@@ -12,7 +12,7 @@ declare_for() {
 	local name names=("${@:3}")
 
 	for name in "${names[@]:-default}"; do
-		table[$name]=$2
+		table["$name"]=$2
 	done
 }
 
@@ -56,8 +56,8 @@ plan_file() {
 		plan_add "$1" "$name" '' "$name"
 	done
 	for program in "${TEST_PROGRAMS[@]}"; do
-		listing=$($program --list) && [[ $listing ]] ||
-			die "$1: '$program --list' lists no cases"
+		listing=$($program --list) || die "$1: '$program --list' failed"
+		[[ $listing ]] || die "$1: '$program --list' lists no cases"
 		while read -r name topologies; do
 			plan_add "$1" "$name" "$topologies" "$program $name"
 		done <<<"$listing"

@@ -31,7 +31,7 @@ apt_newest() {
 # Print the dependencies of package $1 that match regular expression $2.
 apt_dependencies() {
 	apt-cache "${APT_OPTIONS[@]}" depends -i "$1" |
-		sed -n 's/^ *Depends: //p' | grep -E "$2"
+		sed -n 's/^ *Depends: //p' | { grep -E "$2" || true; }
 }
 
 apt_download() {

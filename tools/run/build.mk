@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 
 RUN_DIR := $(DATADIR)/sxrc/run
+RUN_SOURCE := $(DATADIR)/sxrc/module
 RUN_PROGRAMS := sxrc-run build-modules guest/init guest/initramfs-init guest/bin/sxrc-node
 RUN_PARTS := $(patsubst tools/run/%,%,$(wildcard tools/run/*.sh tools/run/guest/*.sh))
 
@@ -9,9 +10,9 @@ MODULE_SOURCES := $(shell find kernel include/rdma -type f ! -name '*.sh' 2>/dev
 MODULE_SCRIPTS := $(shell find kernel -name '*.sh' 2>/dev/null)
 
 INSTALL_PROGRAMS += $(foreach f,$(RUN_PROGRAMS),tools/run/$f:$(RUN_DIR)/$f)
-INSTALL_PROGRAMS += $(foreach f,$(MODULE_SCRIPTS),$f:$(SRCDIR)/$f)
+INSTALL_PROGRAMS += $(foreach f,$(MODULE_SCRIPTS),$f:$(RUN_SOURCE)/$f)
 INSTALL_DATA += $(foreach f,$(RUN_PARTS),tools/run/$f:$(RUN_DIR)/$f)
-INSTALL_DATA += $(foreach f,$(MODULE_SOURCES),$f:$(SRCDIR)/$f)
+INSTALL_DATA += $(foreach f,$(MODULE_SOURCES),$f:$(RUN_SOURCE)/$f)
 INSTALL_DATA += $(BUILD)/run/layout:$(RUN_DIR)/layout
 INSTALL_DATA += tools/run/sxrc-run.1:$(MANDIR)/man1/sxrc-run.1
 INSTALL_LINKS += $(RUN_DIR)/sxrc-run:$(BINDIR)/sxrc-run
@@ -20,4 +21,4 @@ INSTALL_LINKS += $(RUN_DIR)/sxrc-run:$(BINDIR)/sxrc-run
 INSTALL_TARGETS += $(BUILD)/run/layout
 $(BUILD)/run/layout:
 	@mkdir -p $(@D)
-	@realpath -ms --relative-to=$(RUN_DIR) $(SRCDIR) $(BINDIR) $(LIBDIR) >$@
+	@realpath -ms --relative-to=$(RUN_DIR) $(RUN_SOURCE) $(BINDIR) $(LIBDIR) >$@

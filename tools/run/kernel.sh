@@ -6,12 +6,13 @@
 # A kernel is a folder laid out like a root file system: boot/vmlinuz-RELEASE,
 # lib/modules/RELEASE/ and, to build modules, lib/modules/RELEASE/build.
 
-# Print the release of the newest Debian kernel in series $1, such as 6.12.
+# Print the release of the newest Debian kernel in series $1, such as 6.12, for
+# architecture $2, by default amd64.
 kernel_newest_release() {
 	local package
 
 	package=$(apt_newest \
-		"^linux-headers-${1//./\\.}\.[0-9]+(-[0-9]+|\+[a-z0-9+]+)-amd64\$")
+		"^linux-headers-${1//./\\.}(\.[0-9]+)?(-[0-9]+|\+[a-z0-9+]+)-${2:-amd64}\$")
 	echo "${package#linux-headers-}"
 }
 
@@ -32,16 +33,21 @@ kernel_decompress() {
 	rm "$2.packed"
 }
 
+# Debian's header packages name each other by absolute paths.
+kernel_relocate_headers() {
+	# shellcheck disable=SC2016 # make expands these
+	sed -i 's|/usr/src/|$(dir $(realpath $(dir $(lastword $(MAKEFILE_LIST)))))|' \
+		"usr/src/linux-headers-$1/Makefile"
+}
+
 # Make the packages of release $1, unpacked here, work where they are.
 kernel_relocate() {
-	local modules=lib/modules/$1 headers=usr/src/linux-headers-$1
+	local modules=lib/modules/$1
 
 	[[ -d lib ]] || ln -s usr/lib lib
 	rm -f "$modules/build" "$modules/source"
-	ln -sr "$headers" "$modules/build"
-	# shellcheck disable=SC2016 # make expands these
-	sed -i 's|/usr/src/|$(dir $(realpath $(dir $(lastword $(MAKEFILE_LIST)))))|' \
-		"$headers/Makefile"
+	ln -sr "usr/src/linux-headers-$1" "$modules/build"
+	kernel_relocate_headers "$1"
 	[[ -e boot/vmlinuz-$1 ]] || install -D "$modules/vmlinuz" "boot/vmlinuz-$1"
 	kernel_decompress "boot/vmlinuz-$1" "boot/vmlinux-$1"
 	# Modules that most runs load are cheaper to decompress once, here.
@@ -54,8 +60,11 @@ kernel_fetch() {
 	local parts
 
 	say "downloading Linux $1 into $CACHE (once)"
-	mapfile -t parts < <(apt_dependencies "linux-headers-$1" \
-		'^linux-(headers|kbuild)-')
+	# From 7.0 on, the image package only depends on the kernel's files.
+	mapfile -t parts < <(
+		apt_dependencies "linux-headers-$1" '^linux-(headers|kbuild)-'
+		apt_dependencies "linux-image-$1" '^linux-(base|binary|modules)-[0-9]'
+	)
 	apt_unpack "linux-image-$1" "linux-headers-$1" "${parts[@]}"
 	kernel_relocate "$1"
 }
