@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include <stdlib.h>
+#include <sys/ioctl.h>
+
+#include <rdma/ib_user_ioctl_cmds.h>
+#include <rdma/rdma_user_ioctl_cmds.h>
+#include <rdma/sxrc-abi.h>
+
+#include "command.h"
+
+/* The command's number and its four buffers. */
+#define MAX_ATTRIBUTES 5
+
+static struct ib_uverbs_attr *add_attribute(struct ib_uverbs_ioctl_hdr *hdr,
+					    uint16_t id, size_t length,
+					    uint64_t data)
+{
+	struct ib_uverbs_attr *attr = &hdr->attrs[hdr->num_attrs++];
+
+	*attr = (struct ib_uverbs_attr){
+		.attr_id = id,
+		.len = length,
+		.flags = UVERBS_ATTR_F_MANDATORY,
+		.data = data,
+	};
+	hdr->length += sizeof(*attr);
+	return attr;
+}
+
+static void add_input(struct ib_uverbs_ioctl_hdr *hdr, uint16_t id,
+		      const struct sxrc_buffer *buffer)
+{
+	struct ib_uverbs_attr *attr;
+
+	if (!buffer->length)
+		return;
+
+	attr = add_attribute(hdr, id, buffer->length, (uintptr_t)buffer->data);
+	/* An input that fits takes the place of its address. */
+	if (buffer->length <= sizeof(attr->data))
+		memcpy(&attr->data, buffer->data, buffer->length);
+}
+
+static void add_output(struct ib_uverbs_ioctl_hdr *hdr, uint16_t id,
+		       const struct sxrc_buffer *buffer)
+{
+	if (buffer->length)
+		add_attribute(hdr, id, buffer->length, (uintptr_t)buffer->data);
+}
+
+int sxrc_execute(struct ibv_context *context, const struct sxrc_command *cmd)
+{
+	union {
+		struct ib_uverbs_ioctl_hdr hdr;
+		char bytes[sizeof(struct ib_uverbs_ioctl_hdr) +
+			   MAX_ATTRIBUTES * sizeof(struct ib_uverbs_attr)];
+	} request;
+	struct ib_uverbs_ioctl_hdr *hdr = &request.hdr;
+
+	*hdr = (struct ib_uverbs_ioctl_hdr){
+		.length = sizeof(*hdr),
+		.object_id = UVERBS_OBJECT_DEVICE,
+		.method_id = UVERBS_METHOD_INVOKE_WRITE,
+		.driver_id = SXRC_DRIVER_ID,
+	};
+	add_attribute(hdr, UVERBS_ATTR_WRITE_CMD, sizeof(uint64_t), cmd->number);
+	add_input(hdr, UVERBS_ATTR_CORE_IN, &cmd->in);
+	add_output(hdr, UVERBS_ATTR_CORE_OUT, &cmd->out);
+	add_input(hdr, UVERBS_ATTR_UHW_IN, &cmd->driver_in);
+	add_output(hdr, UVERBS_ATTR_UHW_OUT, &cmd->driver_out);
+
+	return ioctl(context->cmd_fd, RDMA_VERBS_IOCTL, hdr) ? errno : 0;
+}
+
+int sxrc_execute_destroy(struct ibv_context *context,
+			 const struct sxrc_command *cmd)
+{
+	int err = sxrc_execute(context, cmd);
+
+	/*
+	 * EIO means that the object went with its device. Unread events may
+	 * still point to our half, so as with every other provider, freeing it
+	 * is the user's choice.
+	 */
+	if (err == EIO && getenv("RDMAV_ALLOW_DISASSOC_DESTROY"))
+		return 0;
+	return err;
+}
+
+int sxrc_destroy_handle(struct ibv_context *context, uint32_t number,
+			uint32_t handle)
+{
+	struct sxrc_command cmd = { .number = number, .in = SXRC_BUFFER(handle) };
+
+	return sxrc_execute_destroy(context, &cmd);
+}
+
+void sxrc_await_events(pthread_mutex_t *mutex, pthread_cond_t *cond,
+		       const uint32_t *acknowledged, uint32_t reported)
+{
+	/* A device that is gone reports none, whatever came before. */
+	if (!reported)
+		return;
+
+	pthread_mutex_lock(mutex);
+	while ((int32_t)(reported - *acknowledged) > 0)
+		pthread_cond_wait(cond, mutex);
+	pthread_mutex_unlock(mutex);
+}

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/*
+ * Commands to the kernel. They are those of <rdma/ib_user_verbs.h>, carried by
+ * an ioctl because the kernel refuses write() after a change of credentials.
+ */
+#ifndef SXRC_COMMAND_H
+#define SXRC_COMMAND_H
+
+#include <infiniband/verbs.h>
+#include <rdma/ib_user_verbs.h>
+
+struct sxrc_buffer {
+	void *data;
+	size_t length;
+};
+
+#define SXRC_BUFFER(object) { &(object), sizeof(object) }
+
+#define SXRC_EXTENDED(number) (IB_USER_VERBS_CMD_FLAG_EXTENDED | (number))
+
+/* Buffers that a command does not have are left out. */
+struct sxrc_command {
+	uint32_t number;
+	struct sxrc_buffer in;
+	struct sxrc_buffer out;
+	struct sxrc_buffer driver_in;
+	struct sxrc_buffer driver_out;
+};
+
+/* These return 0 or an errno value, and on failure also set errno. */
+int sxrc_execute(struct ibv_context *context, const struct sxrc_command *cmd);
+int sxrc_execute_destroy(struct ibv_context *context,
+			 const struct sxrc_command *cmd);
+
+/* Destroys an object whose command is just its handle. */
+int sxrc_destroy_handle(struct ibv_context *context, uint32_t number,
+			uint32_t handle);
+
+/*
+ * Waits until the application has acknowledged the events that the kernel has
+ * @reported for an object, since each of them points to that object.
+ */
+void sxrc_await_events(pthread_mutex_t *mutex, pthread_cond_t *cond,
+		       const uint32_t *acknowledged, uint32_t reported);
+
+#endif /* SXRC_COMMAND_H */

@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* Memory regions and windows. Binding a window is a send; see send.c. */
+#include "sxrc.h"
+
+struct ibv_mr *sxrc_reg_mr(struct ibv_pd *pd, void *addr, size_t length,
+			   uint64_t iova, int access)
+{
+	struct ib_uverbs_reg_mr req = {
+		.start = (uintptr_t)addr,
+		.length = length,
+		.hca_va = iova,
+		.pd_handle = pd->handle,
+		.access_flags = access,
+	};
+	struct ib_uverbs_reg_mr_resp resp = {};
+	struct sxrc_command cmd = {
+		.number = IB_USER_VERBS_CMD_REG_MR,
+		.in = SXRC_BUFFER(req),
+		.out = SXRC_BUFFER(resp),
+	};
+	struct sxrc_library_mr *mr;
+	int err;
+
+	if (access & IBV_ACCESS_ON_DEMAND)
+		return sxrc_fail(NULL, EOPNOTSUPP);
+
+	mr = calloc(1, sizeof(*mr));
+	err = mr ? sxrc_execute(pd->context, &cmd) : ENOMEM;
+	if (err)
+		return sxrc_fail(mr, err);
+
+	mr->ibv.handle = resp.mr_handle;
+	mr->ibv.lkey = resp.lkey;
+	mr->ibv.rkey = resp.rkey;
+	return &mr->ibv;
+}
+
+int sxrc_rereg_mr(struct ibv_mr *mr, int flags, struct ibv_pd *pd, void *addr,
+		  size_t length, int access)
+{
+	struct ib_uverbs_rereg_mr req = {
+		.mr_handle = mr->handle,
+		.flags = flags,
+		.start = (uintptr_t)addr,
+		.length = length,
+		.hca_va = (uintptr_t)addr,
+		.access_flags = access,
+	};
+	struct ib_uverbs_rereg_mr_resp resp = {};
+	struct sxrc_command cmd = {
+		.number = IB_USER_VERBS_CMD_REREG_MR,
+		.in = SXRC_BUFFER(req),
+		.out = SXRC_BUFFER(resp),
+	};
+	int err;
+
+	if (flags & IBV_REREG_MR_CHANGE_PD) {
+		if (!pd || pd->context != mr->context)
+			return sxrc_error(EINVAL);
+		req.pd_handle = pd->handle;
+	}
+
+	err = sxrc_execute(mr->context, &cmd);
+	if (err)
+		return err;
+
+	mr->lkey = resp.lkey;
+	mr->rkey = resp.rkey;
+	return 0;
+}
+
+int sxrc_dereg_mr(struct ibv_mr *mr)
+{
+	int err = sxrc_destroy_handle(mr->context, IB_USER_VERBS_CMD_DEREG_MR,
+				      mr->handle);
+
+	if (!err)
+		free(container_of(mr, struct sxrc_library_mr, ibv));
+	return err;
+}
+
+struct ibv_mw *sxrc_alloc_mw(struct ibv_pd *pd, enum ibv_mw_type type)
+{
+	struct ib_uverbs_alloc_mw req = { .pd_handle = pd->handle, .mw_type = type };
+	struct ib_uverbs_alloc_mw_resp resp = {};
+	struct sxrc_command cmd = {
+		.number = IB_USER_VERBS_CMD_ALLOC_MW,
+		.in = SXRC_BUFFER(req),
+		.out = SXRC_BUFFER(resp),
+	};
+	struct ibv_mw *mw;
+	int err;
+
+	if (type != IBV_MW_TYPE_1 && type != IBV_MW_TYPE_2)
+		return sxrc_fail(NULL, EINVAL);
+
+	mw = calloc(1, sizeof(*mw));
+	err = mw ? sxrc_execute(pd->context, &cmd) : ENOMEM;
+	if (err)
+		return sxrc_fail(mw, err);
+
+	mw->context = pd->context;
+	mw->pd = pd;
+	mw->rkey = resp.rkey;
+	mw->handle = resp.mw_handle;
+	mw->type = type;
+	return mw;
+}
+
+int sxrc_dealloc_mw(struct ibv_mw *mw)
+{
+	int err = sxrc_destroy_handle(mw->context, IB_USER_VERBS_CMD_DEALLOC_MW,
+				      mw->handle);
+
+	if (!err)
+		free(mw);
+	return err;
+}

@@ -1,0 +1,241 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* Reading completions, classic and extended. Nothing here enters the kernel. */
+#include <time.h>
+
+#include "sxrc.h"
+
+#define NSEC_PER_SEC 1000000000ULL
+
+/* The kernel and libibverbs give this one flag different bits. */
+#define KERNEL_WC_WITH_INVALIDATE (1 << 2)
+
+static unsigned int wc_flags(const struct sxrc_cqe *cqe)
+{
+	return (cqe->flags & (IBV_WC_GRH | IBV_WC_WITH_IMM)) |
+	       (cqe->flags & KERNEL_WC_WITH_INVALIDATE ? IBV_WC_WITH_INV : 0);
+}
+
+static void read_wc(const struct sxrc_cqe *cqe, struct ibv_wc *wc)
+{
+	*wc = (struct ibv_wc){
+		.wr_id = cqe->wr_id,
+		.status = cqe->status,
+		.opcode = cqe->opcode,
+		.vendor_err = cqe->reason,
+		.byte_len = cqe->byte_len,
+		.imm_data = cqe->immediate,
+		.qp_num = cqe->qp_num,
+		.src_qp = cqe->src_qp,
+		.wc_flags = wc_flags(cqe),
+		.sl = cqe->network,
+	};
+}
+
+static void read_source(const struct sxrc_cqe *cqe, struct sxrcdv_source *source)
+{
+	memset(source, 0, sizeof(*source));
+	if (!cqe->network || cqe->status != IBV_WC_SUCCESS)
+		return;
+
+	memcpy(&source->gid, cqe->source_gid, sizeof(source->gid));
+	source->flags = SXRCDV_SOURCE_VALID;
+	source->local_gid_index = cqe->gid_index;
+}
+
+/* Returns 0 if entry @index is there, or else why not. */
+static int check_entry(const struct sxrc_ring *ring, uint32_t index)
+{
+	/* Read first: a ring dies after its last entry is published. */
+	bool dead = sxrc_ring_is_dead(ring);
+
+	if (index != sxrc_ring_producer(ring))
+		return 0;
+	return dead ? EIO : ENOENT;
+}
+
+static inline int poll_entries(struct sxrc_cq *cq, int limit, struct ibv_wc *wc,
+			       struct sxrcdv_source *sources)
+{
+	int count, err = 0;
+	uint32_t first;
+
+	pthread_mutex_lock(&cq->lock);
+	first = sxrc_ring_consumer(&cq->ring);
+	for (count = 0; count < limit; count++) {
+		const struct sxrc_cqe *cqe = sxrc_ring_slot(&cq->ring, first + count);
+
+		err = check_entry(&cq->ring, first + count);
+		if (err)
+			break;
+		read_wc(cqe, &wc[count]);
+		if (sources)
+			read_source(cqe, &sources[count]);
+	}
+	if (count)
+		sxrc_ring_consume(&cq->ring, first + count);
+	pthread_mutex_unlock(&cq->lock);
+
+	return !count && err == EIO ? -sxrc_error(EIO) : count;
+}
+
+int sxrc_poll_cq(struct ibv_cq *cq, int num_entries, struct ibv_wc *wc)
+{
+	return poll_entries(to_cq(cq), num_entries, wc, NULL);
+}
+
+int sxrcdv_poll_cq(struct ibv_cq *cq, int num_entries, struct ibv_wc *wc,
+		   struct sxrcdv_source *sources)
+{
+	if (!cq || !wc || !sources)
+		return -EINVAL;
+	if (!sxrc_owns_context(cq->context))
+		return -EOPNOTSUPP;
+	return poll_entries(to_cq(cq), num_entries, wc, sources);
+}
+
+static struct sxrc_cq *ex_to_cq(struct ibv_cq_ex *ex)
+{
+	return container_of(ex, struct sxrc_cq, ex);
+}
+
+/*
+ * The entry is copied and its slot freed at once, so an application that
+ * reposts in the middle of a poll cannot overrun a CQ of the exact size.
+ */
+static int next_poll(struct ibv_cq_ex *ex)
+{
+	struct sxrc_cq *cq = ex_to_cq(ex);
+	uint32_t index = sxrc_ring_consumer(&cq->ring);
+	int err = check_entry(&cq->ring, index);
+
+	if (err)
+		return err;
+
+	memcpy(&cq->current, sxrc_ring_slot(&cq->ring, index), sizeof(cq->current));
+	sxrc_ring_consume(&cq->ring, index + 1);
+	ex->wr_id = cq->current.wr_id;
+	ex->status = cq->current.status;
+	return 0;
+}
+
+static void end_poll(struct ibv_cq_ex *ex)
+{
+	pthread_mutex_unlock(&ex_to_cq(ex)->lock);
+}
+
+static int start_poll(struct ibv_cq_ex *ex, struct ibv_poll_cq_attr *attr)
+{
+	int err;
+
+	if (attr && attr->comp_mask)
+		return EINVAL;
+
+	pthread_mutex_lock(&ex_to_cq(ex)->lock);
+	err = next_poll(ex);
+	if (err)
+		end_poll(ex);
+	return err;
+}
+
+static enum ibv_wc_opcode read_opcode(struct ibv_cq_ex *ex)
+{
+	return ex_to_cq(ex)->current.opcode;
+}
+
+static uint32_t read_vendor_err(struct ibv_cq_ex *ex)
+{
+	return ex_to_cq(ex)->current.reason;
+}
+
+static uint32_t read_byte_len(struct ibv_cq_ex *ex)
+{
+	return ex_to_cq(ex)->current.byte_len;
+}
+
+static __be32 read_imm_data(struct ibv_cq_ex *ex)
+{
+	return ex_to_cq(ex)->current.immediate;
+}
+
+static uint32_t read_qp_num(struct ibv_cq_ex *ex)
+{
+	return ex_to_cq(ex)->current.qp_num;
+}
+
+static uint32_t read_src_qp(struct ibv_cq_ex *ex)
+{
+	return ex_to_cq(ex)->current.src_qp;
+}
+
+static unsigned int read_wc_flags(struct ibv_cq_ex *ex)
+{
+	return wc_flags(&ex_to_cq(ex)->current);
+}
+
+static uint8_t read_sl(struct ibv_cq_ex *ex)
+{
+	return ex_to_cq(ex)->current.network;
+}
+
+/* RoCE has no LIDs. */
+static uint32_t read_slid(struct ibv_cq_ex *ex)
+{
+	(void)ex;
+	return 0;
+}
+
+static uint8_t read_dlid_path_bits(struct ibv_cq_ex *ex)
+{
+	(void)ex;
+	return 0;
+}
+
+static uint64_t read_completion_ts(struct ibv_cq_ex *ex)
+{
+	return ex_to_cq(ex)->current.timestamp;
+}
+
+static uint64_t clock_ns(clockid_t clock)
+{
+	struct timespec now;
+
+	clock_gettime(clock, &now);
+	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
+}
+
+static uint64_t read_completion_wallclock_ns(struct ibv_cq_ex *ex)
+{
+	uint64_t age = clock_ns(CLOCK_MONOTONIC) - read_completion_ts(ex);
+
+	return clock_ns(CLOCK_REALTIME) - age;
+}
+
+int sxrcdv_wc_read_source(struct ibv_cq_ex *cq, struct sxrcdv_source *source)
+{
+	if (!cq || !source)
+		return EINVAL;
+	if (!sxrc_owns_context(cq->context))
+		return EOPNOTSUPP;
+
+	read_source(&ex_to_cq(cq)->current, source);
+	return source->flags & SXRCDV_SOURCE_VALID ? 0 : ENOENT;
+}
+
+void sxrc_cq_init_ex(struct ibv_cq_ex *cq)
+{
+	cq->start_poll = start_poll;
+	cq->next_poll = next_poll;
+	cq->end_poll = end_poll;
+	cq->read_opcode = read_opcode;
+	cq->read_vendor_err = read_vendor_err;
+	cq->read_byte_len = read_byte_len;
+	cq->read_imm_data = read_imm_data;
+	cq->read_qp_num = read_qp_num;
+	cq->read_src_qp = read_src_qp;
+	cq->read_wc_flags = read_wc_flags;
+	cq->read_slid = read_slid;
+	cq->read_sl = read_sl;
+	cq->read_dlid_path_bits = read_dlid_path_bits;
+	cq->read_completion_ts = read_completion_ts;
+	cq->read_completion_wallclock_ns = read_completion_wallclock_ns;
+}

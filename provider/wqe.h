@@ -1,0 +1,140 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/*
+ * Writing work requests into their slots: the steps that classic and extended
+ * posting share. Callers hold the queue's lock. What can be judged without the
+ * kernel fails here, at once; lengths and keys fail later, as completions.
+ */
+#ifndef SXRC_WQE_H
+#define SXRC_WQE_H
+
+#include <assert.h>
+
+#include "sxrc.h"
+
+#define SXRC_OP(name) (1U << SXRC_WR_##name)
+
+/* The operations that may carry inline data, and those that send nothing. */
+#define SXRC_INLINE_OPS (SXRC_OP(SEND) | SXRC_OP(SEND_IMM) | SXRC_OP(SEND_INV) | \
+			 SXRC_OP(WRITE) | SXRC_OP(WRITE_IMM))
+#define SXRC_LOCAL_OPS	(SXRC_OP(LOCAL_INV) | SXRC_OP(BIND_MW))
+
+#define SXRC_SEND_FLAGS (IBV_SEND_FENCE | IBV_SEND_SIGNALED | IBV_SEND_SOLICITED)
+
+static_assert(sizeof(struct ibv_sge) == sizeof(struct sxrc_sge),
+	      "scatter lists are copied as they are");
+
+static inline bool sxrc_opcode_in(unsigned int opcode, uint32_t set)
+{
+	return opcode < 32 && set & 1U << opcode;
+}
+
+static inline bool sxrc_qp_is_datagram(const struct sxrc_qp *qp)
+{
+	return qp->ibv.qp_type == IBV_QPT_UD || qp->ibv.qp_type == IBV_QPT_DRIVER;
+}
+
+/* A negative count arrives here as a huge one. */
+static inline int sxrc_copy_sges(const struct sxrc_work_queue *queue, void *to,
+				 const struct ibv_sge *list, size_t count)
+{
+	struct ibv_sge *sges = to;
+	size_t i;
+
+	if (count > queue->max_sge)
+		return EINVAL;
+	for (i = 0; i < count; i++)
+		sges[i] = list[i];
+	return 0;
+}
+
+/* A QP in error takes requests, and flushes them. */
+static inline int sxrc_sq_check(const struct sxrc_qp *qp)
+{
+	if (!qp->sq.ring.header || qp->ibv.state < IBV_QPS_RTS)
+		return EINVAL;
+	return sxrc_ring_is_dead(&qp->sq.ring) ? EIO : 0;
+}
+
+/* Starts entry @index of the send queue, as a request without data. */
+static inline int sxrc_wqe_begin(struct sxrc_qp *qp, uint32_t index, uint64_t wr_id,
+				 unsigned int opcode, unsigned int flags)
+{
+	struct sxrc_send_wqe *wqe = sxrc_ring_slot(&qp->sq.ring, index);
+
+	if (!sxrc_opcode_in(opcode, qp->opcodes) ||
+	    flags & ~(SXRC_SEND_FLAGS | IBV_SEND_INLINE))
+		return EINVAL;
+	if (sxrc_ring_is_full(&qp->sq.ring, index))
+		return ENOMEM;
+
+	*wqe = (struct sxrc_send_wqe){
+		.wr_id = wr_id,
+		.opcode = opcode,
+		.flags = flags & SXRC_SEND_FLAGS,
+	};
+	return 0;
+}
+
+static inline int sxrc_wqe_set_sges(const struct sxrc_qp *qp, struct sxrc_send_wqe *wqe,
+				    const struct ibv_sge *list, size_t count)
+{
+	wqe->flags &= ~SXRC_SEND_INLINE;
+	wqe->count = count;
+	return sxrc_copy_sges(&qp->sq, wqe + 1, list, count);
+}
+
+static inline int sxrc_wqe_add_inline(const struct sxrc_qp *qp, struct sxrc_send_wqe *wqe,
+				      const void *data, size_t length)
+{
+	if (length > qp->max_inline - wqe->count)
+		return EINVAL;
+
+	if (length)
+		memcpy((char *)(wqe + 1) + wqe->count, data, length);
+	wqe->flags |= SXRC_SEND_INLINE;
+	wqe->count += length;
+	return 0;
+}
+
+static inline void sxrc_wqe_set_remote(struct sxrc_send_wqe *wqe, uint32_t rkey,
+				       uint64_t addr)
+{
+	wqe->rkey = rkey;
+	wqe->addr = addr;
+}
+
+static inline int sxrc_wqe_set_datagram(const struct sxrc_qp *qp, struct sxrc_send_wqe *wqe,
+					struct ibv_ah *ah, uint32_t qpn, uint32_t qkey)
+{
+	if (!ah || ah->context != qp->ibv.context)
+		return EINVAL;
+
+	wqe->datagram.ah = to_ah(ah)->number;
+	wqe->datagram.qpn = qpn;
+	wqe->datagram.qkey = qkey;
+	return 0;
+}
+
+/* @type is the kind of window that the caller's verb binds. */
+int sxrc_wqe_set_bind(const struct sxrc_qp *qp, struct sxrc_send_wqe *wqe,
+		      const struct ibv_mw *mw, enum ibv_mw_type type, uint32_t rkey,
+		      const struct ibv_mw_bind_info *info);
+
+/*
+ * Hands the entries before @end to the kernel, drops the queue's lock and rings
+ * the doorbell if asked to. That fails only when the device is gone.
+ */
+static inline int sxrc_submit_and_unlock(struct sxrc_qp *qp, struct sxrc_work_queue *queue,
+					 uint32_t end)
+{
+	bool added = end != sxrc_ring_producer(&queue->ring);
+
+	sxrc_ring_produce(&queue->ring, end);
+	pthread_mutex_unlock(&queue->lock);
+
+	if (added && sxrc_ring_wants_doorbell(&queue->ring))
+		return sxrc_qp_doorbell(&qp->ibv);
+	return 0;
+}
+
+#endif /* SXRC_WQE_H */
