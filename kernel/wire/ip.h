@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/*
+ * The IP and UDP headers around a RoCEv2 packet, and the invariant CRC (ICRC)
+ * that covers both them and it. A GID is an IPv6 or an IPv4-mapped address.
+ */
+#ifndef SXRC_WIRE_IP_H
+#define SXRC_WIRE_IP_H
+
+#include "wire/packet.h"
+
+#define SXRC_UDP_PORT	4791
+#define SXRC_GID_SIZE	16
+#define SXRC_IPV4_SIZE	20
+#define SXRC_IPV6_SIZE	40
+#define SXRC_UDP_SIZE	8
+#define SXRC_GRH_SIZE	40
+
+/* The way to a peer or from it, always as seen from this end. */
+struct sxrc_path {
+	union {
+		u8 local[SXRC_GID_SIZE];
+		__be32 local_words[4];
+	};
+	union {
+		u8 remote[SXRC_GID_SIZE];
+		__be32 remote_words[4];
+	};
+	u32 flow_label;
+	int ifindex;		/* of the interface that has the local GID */
+	u16 gid_index;
+	u16 vlan_id;
+	u8 traffic_class;
+	u8 hop_limit;
+};
+
+static inline bool sxrc_path_is_ipv4(const struct sxrc_path *path)
+{
+	return !path->remote_words[0] && !path->remote_words[1] &&
+	       get_unaligned_be32(path->remote + 8) == 0xffff;
+}
+
+static inline u32 sxrc_path_ip_size(const struct sxrc_path *path)
+{
+	return sxrc_path_is_ipv4(path) ? SXRC_IPV4_SIZE : SXRC_IPV6_SIZE;
+}
+
+static inline bool sxrc_path_same_ends(const struct sxrc_path *a, const struct sxrc_path *b)
+{
+	return !memcmp(a->remote, b->remote, SXRC_GID_SIZE) &&
+	       !memcmp(a->local, b->local, SXRC_GID_SIZE);
+}
+
+void sxrc_path_reverse(struct sxrc_path *path);
+void sxrc_ip_build(u8 *ip, const struct sxrc_path *path, u16 source_port, u16 id, u32 size);
+void sxrc_ip_parse(struct sxrc_path *path, const u8 *ip);
+void sxrc_grh_build(u8 *grh, const struct sxrc_path *path, u32 size);
+u32 sxrc_icrc_start(const u8 *ip, const u8 *bth, u16 segment, u32 size);
+
+#endif /* SXRC_WIRE_IP_H */

@@ -1,0 +1,106 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/*
+ * The transport headers of a RoCEv2 packet, parsed once into a structure.
+ *
+ * One structure can also stand for a run of consecutive packets of a message,
+ * as if the MTU were large enough to hold them all: First, Middle and Last
+ * together read as Only. sxrc_packet_slice() cuts such a run apart.
+ */
+#ifndef SXRC_WIRE_PACKET_H
+#define SXRC_WIRE_PACKET_H
+
+#include "wire/opcode.h"
+
+#define SXRC_ICRC_SIZE		4
+#define SXRC_MAX_MTU		4096
+#define SXRC_24_BITS		0xffffff	/* PSNs, MSNs, QP and SRQ numbers */
+#define SXRC_GSI_QPN		1
+#define SXRC_MULTICAST_QPN	0xffffff
+#define SXRC_DEFAULT_PKEY	0xffff
+#define SXRC_RDM_VERSION	1
+
+/* The AETH's syndrome: a kind in the top bits, and a code in the low five. */
+enum sxrc_syndrome {
+	SXRC_SYNDROME_ACK	= 0x00,
+	SXRC_SYNDROME_RNR	= 0x20,
+	SXRC_SYNDROME_NAK	= 0x60,
+	SXRC_SYNDROME_KIND	= 0x60,
+	SXRC_SYNDROME_CODE	= 0x1f,
+
+	SXRC_ACK_NO_CREDITS	= 0x1f,
+	SXRC_NAK_SEQUENCE	= 0x60,
+	SXRC_NAK_INVALID	= 0x61,
+	SXRC_NAK_ACCESS		= 0x62,
+	SXRC_NAK_OPERATION	= 0x63,
+	SXRC_NAK_INVALID_RD	= 0x64,
+};
+
+struct sxrc_packet {
+	u32 count;		/* packets in the run */
+	u32 mtu;		/* payload of each but the last */
+	u32 length;		/* payload of them all, without padding */
+
+	/* BTH. The two flags belong to the last packet of a run. */
+	u32 dest_qpn;
+	u32 psn;
+	u16 pkey;
+	u8 opcode;
+	bool solicited;
+	bool ack_request;
+
+	/* The rest is valid where the opcode's layout has the header. */
+	u8 placement, level;	/* FETH */
+	u8 syndrome;		/* AETH */
+	u32 msn;
+	u32 srqn;		/* XRCETH */
+	u32 qkey, src_qpn;	/* DETH */
+	union {
+		__be32 immediate;
+		u32 invalidate_rkey;
+	};
+	union {
+		struct {	/* RETH, AtomicETH and AtomicAckETH */
+			u64 va;
+			u32 rkey;
+			u32 dma_length;
+			u64 operand;	/* to swap in, to add, or the original */
+			u64 compare;
+		};
+		struct {	/* reliable datagrams */
+			u64 cookie;
+			u32 base_psn;
+			union {
+				u64 nonce;
+				u64 bitmap[2];
+			};
+		};
+	};
+};
+
+static inline const struct sxrc_opcode_info *sxrc_packet_info(const struct sxrc_packet *p)
+{
+	return &sxrc_opcodes[p->opcode];
+}
+
+static inline bool sxrc_packet_has(const struct sxrc_packet *p, u32 layout)
+{
+	return sxrc_packet_info(p)->layout & layout;
+}
+
+static inline u32 sxrc_padding(u32 length)
+{
+	return -length & 3;
+}
+
+/* How far @psn lies ahead of @base, or behind it, modulo 2^24. */
+static inline s32 sxrc_psn_distance(u32 psn, u32 base)
+{
+	return sign_extend32(psn - base, 23);
+}
+
+int sxrc_packet_parse(struct sxrc_packet *p, const u8 *headers, u32 size);
+void sxrc_packet_build(const struct sxrc_packet *p, u8 *headers);
+void sxrc_packet_slice(struct sxrc_packet *p, u32 skip, u32 count);
+u32 sxrc_packet_size(const struct sxrc_packet *p);
+
+#endif /* SXRC_WIRE_PACKET_H */
