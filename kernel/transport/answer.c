@@ -1,0 +1,262 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "transport/answer.h"
+#include "transport/env.h"
+#include "transport/memory.h"
+
+#define FLUSH_WHOLE_REGION 1
+
+/* The answer made @age requests ago; 1 is the latest. */
+static struct sxrc_answer *recent(struct sxrc_responder *r, u32 age)
+{
+	return &r->answers[(r->answers_made - age) % SXRC_MAX_RD_ATOMIC];
+}
+
+static void set_due(struct sxrc_responder *r, struct sxrc_answer *answer, bool due)
+{
+	r->answers_due += due - answer->due;
+	answer->due = due;
+}
+
+static enum sxrc_reason check_room(struct sxrc_engine *e, const char *what)
+{
+	u32 limit = e->attr.max_dest_rd_atomic;
+	const struct sxrc_answer *oldest = recent(&e->responder, limit);
+
+	if (limit && (!oldest->due || oldest->answered))
+		return SXRC_OK;
+	return sxrc_explain(e, SXRC_REASON_TOO_MANY_READS,
+			    "refused a %s: its max_dest_rd_atomic allows %u at a time", what, limit);
+}
+
+static enum sxrc_reason check_read(struct sxrc_engine *e, struct sxrc_access *access)
+{
+	struct sxrc_span span;
+
+	if (access->length > SXRC_MAX_MESSAGE)
+		return sxrc_explain(e, SXRC_REASON_BAD_LENGTH,
+				    "refused a READ of %u bytes: the limit is %u",
+				    access->length, SXRC_MAX_MESSAGE);
+	if (min(access->length, e->attr.mtu) > e->link_mtu)
+		return sxrc_explain(e, SXRC_REASON_MTU_EXCEEDED,
+				    "cannot answer a READ of %u bytes with path MTU %u: the port's MTU is %u",
+				    access->length, e->attr.mtu, e->link_mtu);
+	/* An empty READ needs no key. */
+	return access->length ? sxrc_reach(e, "READ", access, &span) : SXRC_OK;
+}
+
+static enum sxrc_reason execute_atomic(struct sxrc_engine *e, const struct sxrc_packet *p,
+				       struct sxrc_access *access, u64 *original)
+{
+	u8 operation = sxrc_packet_info(p)->operation;
+	const char *what = sxrc_operation_name(operation);
+	struct sxrc_cursor cursor;
+	enum sxrc_reason reason;
+	struct sxrc_span span;
+	atomic64_t *word;
+
+	if (operation == SXRC_OP_ATOMIC_WRITE && p->dma_length != sizeof(u64))
+		return sxrc_explain(e, SXRC_REASON_BAD_LENGTH,
+				    "refused an ATOMIC_WRITE of %u bytes, not 8", p->dma_length);
+
+	access->length = sizeof(u64);
+	reason = sxrc_reach(e, what, access, &span);
+	if (reason)
+		return reason;
+
+	/* A zero-based mapping can make an aligned address an unaligned pointer. */
+	cursor = sxrc_cursor_at(&span);
+	word = sxrc_cursor_next(&cursor, &access->length);
+	if ((p->va | (unsigned long)word) % sizeof(u64))
+		return sxrc_explain(e, SXRC_REASON_MISALIGNED,
+				    "refused a %s at 0x%llx, which is not aligned to 8 bytes",
+				    what, p->va);
+
+	if (operation == SXRC_OP_COMPARE_SWAP)
+		*original = atomic64_cmpxchg(word, p->compare, p->operand);
+	else if (operation == SXRC_OP_FETCH_ADD)
+		*original = atomic64_fetch_add(p->operand, word);
+	else
+		atomic64_set_release(word, p->operand);
+	return SXRC_OK;
+}
+
+static enum sxrc_reason execute_flush(struct sxrc_engine *e, const struct sxrc_packet *p,
+				      struct sxrc_access *access)
+{
+	struct sxrc_span span;
+
+	if (!p->placement || p->placement > 3 || p->level > FLUSH_WHOLE_REGION)
+		return sxrc_explain(e, SXRC_REASON_BAD_LENGTH,
+				    "refused a FLUSH with placement %u and level %u",
+				    p->placement, p->level);
+	if (p->level == FLUSH_WHOLE_REGION)
+		access->length = 0;
+
+	/* Earlier WRITEs were CPU stores: a barrier makes them visible to all. */
+	smp_mb();
+	return sxrc_reach(e, "FLUSH", access, &span);
+}
+
+static u32 rights_needed(const struct sxrc_packet *p)
+{
+	switch (sxrc_packet_info(p)->operation) {
+	case SXRC_OP_READ:
+		return SXRC_ACCESS_REMOTE_READ;
+	case SXRC_OP_ATOMIC_WRITE:
+		return SXRC_ACCESS_REMOTE_WRITE;
+	case SXRC_OP_FLUSH:
+		return (p->placement & 3) * SXRC_ACCESS_FLUSH_GLOBAL;
+	default:
+		return SXRC_ACCESS_REMOTE_ATOMIC;
+	}
+}
+
+static enum sxrc_reason execute(struct sxrc_engine *e, const struct sxrc_packet *p, u64 *original)
+{
+	u8 operation = sxrc_packet_info(p)->operation;
+	const char *what = sxrc_operation_name(operation);
+	struct sxrc_access access = {
+		.key = p->rkey,
+		.addr = p->va,
+		.length = p->dma_length,
+		.rights = rights_needed(p),
+	};
+	enum sxrc_reason reason;
+
+	reason = sxrc_message_check_order(e, p) ?: sxrc_receive_domain(e, p->srqn, &access.pd) ?:
+		 sxrc_message_check_rights(e, what, access.rights) ?: check_room(e, what);
+	if (reason)
+		return reason;
+
+	if (operation == SXRC_OP_READ)
+		return check_read(e, &access);
+	if (operation == SXRC_OP_FLUSH)
+		return execute_flush(e, p, &access);
+	return execute_atomic(e, p, &access, original);
+}
+
+static void schedule_answer(struct sxrc_responder *r, struct sxrc_answer *answer,
+			    const struct sxrc_packet *p)
+{
+	answer->next_psn = p->psn;
+	answer->begun = false;
+	answer->va = p->va;
+	answer->rkey = p->rkey;
+	answer->length = answer->operation == SXRC_OP_READ ? p->dma_length : 0;
+	set_due(r, answer, true);
+}
+
+/* Execute a new request and queue its answer, which takes up @psns PSNs. */
+enum sxrc_reason sxrc_answer_prepare(struct sxrc_engine *e, const struct sxrc_packet *p,
+				     u32 *psns)
+{
+	struct sxrc_responder *r = &e->responder;
+	u8 operation = sxrc_packet_info(p)->operation;
+	struct sxrc_answer *answer = recent(r, 0);
+	u64 original = 0;
+	enum sxrc_reason reason = execute(e, p, &original);
+
+	if (reason)
+		return reason;
+
+	answer->operation = operation;
+	answer->original = original;
+	answer->srqn = p->srqn;
+	answer->msn = (r->msn + 1) & SXRC_24_BITS;
+	answer->answered = false;
+	schedule_answer(r, answer, p);
+	answer->psn = p->psn;
+	answer->psns = sxrc_packets_for(answer->length, e->attr.mtu);
+	r->answers_made++;
+
+	if (operation != SXRC_OP_FLUSH)
+		sxrc_env_count(e, operation == SXRC_OP_READ ?
+			       SXRC_COUNT_RX_READS : SXRC_COUNT_RX_ATOMICS, 1);
+	*psns = answer->psns;
+	return SXRC_OK;
+}
+
+/*
+ * Answer a duplicate again; a READ may ask for just the part that it missed. One
+ * that matches nothing remembered is too old to be awaited, and is ignored.
+ */
+void sxrc_answer_repeat(struct sxrc_engine *e, const struct sxrc_packet *p)
+{
+	struct sxrc_responder *r = &e->responder;
+	u8 operation = sxrc_packet_info(p)->operation;
+	u32 psns = 1;
+
+	if (operation == SXRC_OP_READ) {
+		if (p->dma_length > SXRC_MAX_MESSAGE)
+			return;
+		psns = sxrc_packets_for(p->dma_length, e->attr.mtu);
+	}
+
+	for (u32 age = 1; age <= SXRC_MAX_RD_ATOMIC; age++) {
+		struct sxrc_answer *answer = recent(r, age);
+		u32 skip = (p->psn - answer->psn) & SXRC_24_BITS;
+
+		if (answer->operation == operation && skip + psns <= answer->psns) {
+			schedule_answer(r, answer, p);
+			return;
+		}
+	}
+}
+
+static enum sxrc_reason describe_read(struct sxrc_engine *e, struct sxrc_answer *answer,
+				      struct sxrc_outgoing *out, u32 max_packets)
+{
+	struct sxrc_packet *p = &out->desc.packet;
+	struct sxrc_access access = {
+		.key = answer->rkey,
+		.addr = answer->va,
+		.rights = SXRC_ACCESS_REMOTE_READ,
+	};
+
+	p->opcode = sxrc_opcode_part(p->opcode, !answer->begun, true);
+	p->length = answer->length;
+	p->count = sxrc_packets_for(p->length, p->mtu);
+	sxrc_packet_slice(p, 0, min(p->count, max_packets));
+
+	answer->begun = true;
+	answer->next_psn += p->count;
+	answer->va += p->length;
+	answer->length -= p->length;
+	if (!p->length)
+		return SXRC_OK;
+
+	access.length = p->length;
+	return sxrc_receive_domain(e, answer->srqn, &access.pd) ?:
+	       sxrc_message_check_rights(e, "READ", access.rights) ?:
+	       sxrc_reach(e, "READ", &access, out->spans);
+}
+
+/* Describe more of the oldest answer due. On failure, @out still has its PSN. */
+enum sxrc_reason sxrc_answer_describe(struct sxrc_engine *e, struct sxrc_outgoing *out,
+				      u32 max_packets)
+{
+	struct sxrc_responder *r = &e->responder;
+	u32 age = SXRC_MAX_RD_ATOMIC;
+	enum sxrc_reason reason = SXRC_OK;
+	struct sxrc_answer *answer;
+	bool atomic;
+
+	while (!recent(r, age)->due)
+		age--;
+	answer = recent(r, age);
+
+	atomic = answer->operation == SXRC_OP_COMPARE_SWAP || answer->operation == SXRC_OP_FETCH_ADD;
+	sxrc_engine_describe(e, out, sxrc_engine_prefix(e) |
+			     (atomic ? SXRC_ATOMIC_ACK : SXRC_READ_RESPONSE_ONLY), answer->next_psn);
+	out->desc.packet.syndrome = SXRC_ACK_NO_CREDITS;
+	out->desc.packet.msn = answer->msn;
+	out->desc.packet.operand = answer->original;
+	if (!atomic)
+		reason = describe_read(e, answer, out, max_packets);
+
+	if (!answer->length) {
+		set_due(r, answer, false);
+		answer->answered = true;
+	}
+	return reason;
+}

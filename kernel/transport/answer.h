@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/*
+ * The requests that get more than an ACK: READ, the atomics, and FLUSH. An
+ * atomic is executed once and its result remembered. A READ is repeated from
+ * memory, with its key checked again for every descriptor.
+ */
+#ifndef SXRC_TRANSPORT_ANSWER_H
+#define SXRC_TRANSPORT_ANSWER_H
+
+#include "transport/work.h"
+
+enum sxrc_reason sxrc_answer_prepare(struct sxrc_engine *e, const struct sxrc_packet *p,
+				     u32 *psns);
+void sxrc_answer_repeat(struct sxrc_engine *e, const struct sxrc_packet *p);
+enum sxrc_reason sxrc_answer_describe(struct sxrc_engine *e, struct sxrc_outgoing *out,
+				      u32 max_packets);
+
+#endif /* SXRC_TRANSPORT_ANSWER_H */

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/*
+ * What passes between the engine and a link: the headers of a run of packets,
+ * where their payload lies, and the path they take.
+ */
+#ifndef SXRC_TRANSPORT_DESCRIPTOR_H
+#define SXRC_TRANSPORT_DESCRIPTOR_H
+
+#include <rdma/sxrc-abi.h>
+
+#include "mem/cursor.h"
+#include "wire/ip.h"
+
+/* It only borrows payload and path, for the call that it is passed to. */
+struct sxrc_descriptor {
+	struct sxrc_packet packet;
+	struct sxrc_cursor payload;
+	const struct sxrc_path *path;
+};
+
+/* Room for the engine to describe what it sends. Valid until its next call. */
+struct sxrc_outgoing {
+	struct sxrc_descriptor desc;
+	struct sxrc_path path;
+	struct sxrc_span spans[SXRC_MAX_SGE];
+};
+
+/* Narrow a descriptor to the @count packets that follow its first @skip. */
+static inline void sxrc_descriptor_slice(struct sxrc_descriptor *d, u32 skip, u32 count)
+{
+	sxrc_cursor_skip(&d->payload, skip * d->packet.mtu);
+	sxrc_packet_slice(&d->packet, skip, count);
+}
+
+#endif /* SXRC_TRANSPORT_DESCRIPTOR_H */

@@ -1,0 +1,90 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/*
+ * The protocol engine of one QP. It knows nothing of the kernel: it takes no
+ * lock, allocates nothing, and is told the time. Whatever else it needs comes
+ * through the functions of env.h, which the simulator supplies as well.
+ *
+ * There are three ways in: receive a descriptor, handle a time-out, and produce
+ * the next descriptor. Only the last transmits, so after either of the others
+ * the caller produces until the engine is idle. One caller at a time.
+ */
+#ifndef SXRC_TRANSPORT_ENGINE_H
+#define SXRC_TRANSPORT_ENGINE_H
+
+#include "transport/descriptor.h"
+#include "transport/message.h"
+#include "transport/reason.h"
+#include "transport/requester.h"
+#include "transport/responder.h"
+#include "transport/work.h"
+
+#define SXRC_NEVER U64_MAX
+
+struct sxrc_rdm;
+
+/* What modify_qp sets. It changes only between calls into the engine. */
+struct sxrc_attributes {
+	struct sxrc_path path;
+	u32 dest_qpn;
+	u32 qkey;
+	u32 mtu;		/* in bytes */
+	u32 rights;		/* enum sxrc_access_flags */
+	u8 timeout;
+	u8 retry_cnt;
+	u8 rnr_retry;
+	u8 min_rnr_timer;
+	u8 max_rd_atomic;
+	u8 max_dest_rd_atomic;
+	bool notify_drained;
+};
+
+struct sxrc_engine {
+	/* Fixed at creation. */
+	enum sxrc_service service;
+	u32 qpn;
+	const void *pd;		/* NULL for an XRC target: it uses the SRQ's */
+	bool has_rq;
+	bool has_srq;		/* also set for an XRC target */
+	bool signal_all;
+	bool in_kernel;
+	struct sxrc_rdm *rdm;
+
+	struct sxrc_attributes attr;
+	u32 link_mtu;		/* the most payload that the port carries now */
+	u64 now;		/* in ns; the caller keeps it current */
+
+	enum ib_qp_state state;
+	bool established;	/* a request has arrived */
+	bool announced;		/* the last WQE was reached, or the SQ drained */
+	struct sxrc_send_queue sq;
+	struct sxrc_requester requester;
+	struct sxrc_responder responder;
+	struct sxrc_message message;
+	struct sxrc_receive receive;
+};
+
+void sxrc_engine_receive(struct sxrc_engine *e, struct sxrc_descriptor *d);
+void sxrc_engine_timeout(struct sxrc_engine *e);
+enum sxrc_progress sxrc_engine_produce(struct sxrc_engine *e, struct sxrc_outgoing *out,
+				       u32 max_packets);
+u64 sxrc_engine_deadline(const struct sxrc_engine *e);
+
+void sxrc_engine_set_state(struct sxrc_engine *e, enum ib_qp_state state);
+void sxrc_engine_set_send_psn(struct sxrc_engine *e, u32 psn);
+void sxrc_engine_fail(struct sxrc_engine *e, enum sxrc_reason reason);
+
+/* For the transports. */
+void sxrc_engine_describe(struct sxrc_engine *e, struct sxrc_outgoing *out, u8 opcode, u32 psn);
+u8 sxrc_engine_prefix(const struct sxrc_engine *e);
+
+static inline bool sxrc_engine_is_reliable(const struct sxrc_engine *e)
+{
+	return e->service == SXRC_RC || e->service == SXRC_XRC;
+}
+
+static inline bool sxrc_engine_is_datagram(const struct sxrc_engine *e)
+{
+	return e->service == SXRC_UD || e->service == SXRC_RDM;
+}
+
+#endif /* SXRC_TRANSPORT_ENGINE_H */

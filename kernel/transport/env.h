@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/*
+ * What the engine needs from its surroundings. The module implements these in
+ * runtime/env.c, and the simulator has its own. None sleeps or calls back into
+ * the engine.
+ */
+#ifndef SXRC_TRANSPORT_ENV_H
+#define SXRC_TRANSPORT_ENV_H
+
+#include "mem/access.h"
+#include "transport/engine.h"
+
+/*
+ * Copy the next posted request, with as much of its scatter list or inline data
+ * as a slot can hold. Return 0, -EAGAIN if there is none, or -EIO if the queue
+ * is corrupt, as one is whose receive claims more entries than fit.
+ * @srqn matters only to an XRC target.
+ */
+int sxrc_env_take_send(struct sxrc_engine *e, struct sxrc_work *work);
+int sxrc_env_take_receive(struct sxrc_engine *e, u32 srqn, struct sxrc_receive *receive);
+
+/* Free one slot of the send queue, then report @cqe unless it is NULL. */
+void sxrc_env_complete_send(struct sxrc_engine *e, struct sxrc_cqe *cqe);
+void sxrc_env_complete_receive(struct sxrc_engine *e, u32 srqn, struct sxrc_cqe *cqe,
+			       bool solicited);
+
+/*
+ * Find the PD of the QP's SRQ or, for an XRC target, of SRQ @srqn. Return 0,
+ * -ENOENT, or -EXDEV if that SRQ is in another XRC domain.
+ */
+int sxrc_env_find_srq(struct sxrc_engine *e, u32 srqn, const void **pd);
+bool sxrc_env_find_path(struct sxrc_engine *e, u32 ah, struct sxrc_path *path);
+
+/*
+ * A span lasts until the engine returns and its descriptor has been sent. One
+ * for remote access also ends at the next remote access or change to a key.
+ */
+enum sxrc_verdict sxrc_env_access(struct sxrc_engine *e, struct sxrc_access *access,
+				  struct sxrc_span *span);
+
+/* These return NULL, or why they refuse, in words that follow "because". */
+const char *sxrc_env_bind(struct sxrc_engine *e, const struct sxrc_send_wqe *wqe);
+const char *sxrc_env_invalidate(struct sxrc_engine *e, const void *pd, u32 key, bool remote);
+
+/* Unpredictable, for what a peer must not be able to guess. */
+u64 sxrc_env_random(struct sxrc_engine *e);
+
+void sxrc_env_state_changed(struct sxrc_engine *e, enum ib_qp_state old);
+void sxrc_env_event(struct sxrc_engine *e, enum ib_event_type event);
+void sxrc_env_count(struct sxrc_engine *e, enum sxrc_counter counter, u32 amount);
+__printf(3, 0)
+void sxrc_env_record(struct sxrc_engine *e, enum sxrc_reason reason, const char *format,
+		     va_list args);
+
+#endif /* SXRC_TRANSPORT_ENV_H */

@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "transport/env.h"
+#include "transport/memory.h"
+
+u64 sxrc_sges_length(const struct sxrc_sge *sges, u32 count)
+{
+	u64 length = 0;
+
+	while (count--)
+		length += sges++->length;
+	return length;
+}
+
+static const char *rights_name(u32 rights)
+{
+	switch (rights) {
+	case SXRC_ACCESS_LOCAL_WRITE:
+		return "LOCAL_WRITE";
+	case SXRC_ACCESS_REMOTE_WRITE:
+		return "REMOTE_WRITE";
+	case SXRC_ACCESS_REMOTE_READ:
+		return "REMOTE_READ";
+	case SXRC_ACCESS_REMOTE_ATOMIC:
+		return "REMOTE_ATOMIC";
+	default:
+		return "FLUSH";
+	}
+}
+
+#define REFUSE(local, remote, text, ...)					\
+	sxrc_explain(e, is_remote ? SXRC_REASON_##remote : SXRC_REASON_##local,	\
+		     "refused a %s of %u bytes at 0x%llx: %s 0x%x " text,	\
+		     what, access->length, access->addr,			\
+		     is_remote ? "rkey" : "lkey", access->key, ##__VA_ARGS__)
+
+/* Check an access on behalf of @what, and explain a refusal. */
+enum sxrc_reason sxrc_reach(struct sxrc_engine *e, const char *what, struct sxrc_access *access,
+			    struct sxrc_span *span)
+{
+	bool is_remote = sxrc_access_is_remote(access);
+
+	switch (sxrc_env_access(e, access, span)) {
+	case SXRC_GRANTED:
+		return SXRC_OK;
+	case SXRC_DENIED_DOMAIN:
+		return REFUSE(LKEY_DOMAIN, RKEY_DOMAIN, "belongs to another PD or QP");
+	case SXRC_DENIED_RIGHTS:
+		return REFUSE(LKEY_RIGHTS, RKEY_RIGHTS, "lacks %s access",
+			      rights_name(access->rights));
+	case SXRC_DENIED_START:
+		return REFUSE(LKEY_BOUNDS, RKEY_BOUNDS, "starts %llu bytes later", access->excess);
+	case SXRC_DENIED_END:
+		return REFUSE(LKEY_BOUNDS, RKEY_BOUNDS, "ends %llu bytes earlier", access->excess);
+	default:
+		return REFUSE(LKEY_UNKNOWN, RKEY_UNKNOWN, "is not a valid key");
+	}
+}
+
+/* Aim @access at the next piece of a scatter list, @offset bytes into it. */
+static void next_piece(struct sxrc_access *access, const struct sxrc_sge **sges, u32 *offset,
+		       u32 wanted)
+{
+	const struct sxrc_sge *sge = *sges;
+
+	while (*offset >= sge->length)
+		*offset -= sge++->length;
+
+	access->key = sge->lkey;
+	access->addr = sge->addr + *offset;
+	access->length = min(wanted, sge->length - *offset);
+	*offset += access->length;
+	*sges = sge;
+}
+
+/* Turn part of a send request's scatter list into spans, at most one an entry. */
+enum sxrc_reason sxrc_gather(struct sxrc_engine *e, const struct sxrc_sge *sges, u32 offset,
+			     u32 length, struct sxrc_span *spans)
+{
+	struct sxrc_access access = { .pd = e->pd };
+	enum sxrc_reason reason = SXRC_OK;
+
+	for (; length && !reason; length -= access.length) {
+		next_piece(&access, &sges, &offset, length);
+		reason = sxrc_reach(e, "local read", &access, spans++);
+	}
+	return reason;
+}
+
+/* Copy payload into part of a scatter list. */
+enum sxrc_reason sxrc_scatter(struct sxrc_engine *e, const void *pd, const struct sxrc_sge *sges,
+			      u32 offset, u32 length, struct sxrc_cursor *from)
+{
+	struct sxrc_access access = { .pd = pd, .rights = SXRC_ACCESS_LOCAL_WRITE };
+	struct sxrc_span span;
+
+	for (; length; length -= access.length) {
+		struct sxrc_cursor to = sxrc_cursor_at(&span);
+		enum sxrc_reason reason;
+
+		next_piece(&access, &sges, &offset, length);
+		reason = sxrc_reach(e, "local write", &access, &span);
+		if (reason)
+			return reason;
+		sxrc_cursor_copy(&to, from, access.length);
+	}
+	return SXRC_OK;
+}

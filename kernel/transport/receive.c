@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "transport/env.h"
+#include "transport/memory.h"
+
+static enum sxrc_reason srq_domain(struct sxrc_engine *e, u32 srqn, const void **pd)
+{
+	switch (sxrc_env_find_srq(e, srqn, pd)) {
+	case 0:
+		return SXRC_OK;
+	case -EXDEV:
+		return sxrc_explain(e, SXRC_REASON_SRQ_DOMAIN,
+				    "refused a request for SRQ %u, which is in another XRC domain",
+				    srqn);
+	default:
+		return sxrc_explain(e, SXRC_REASON_SRQ_UNKNOWN,
+				    "refused a request for SRQ %u, which does not exist", srqn);
+	}
+}
+
+/*
+ * The PD that governs a request's rkey. This is the heart of XRC: a target has
+ * no PD, and takes that of whichever SRQ the request names.
+ */
+enum sxrc_reason sxrc_receive_domain(struct sxrc_engine *e, u32 srqn, const void **pd)
+{
+	*pd = e->pd;
+	return e->service == SXRC_XRC ? srq_domain(e, srqn, pd) : SXRC_OK;
+}
+
+/* Make sure that a receive is held for the message that @p belongs to. */
+enum sxrc_reason sxrc_receive_hold(struct sxrc_engine *e, const struct sxrc_packet *p)
+{
+	struct sxrc_receive *receive = &e->receive;
+	const char *what = sxrc_operation_name(sxrc_packet_info(p)->operation);
+	int err;
+
+	if (receive->held)
+		return SXRC_OK;
+
+	err = sxrc_env_take_receive(e, p->srqn, receive);
+	if (err == -EAGAIN && e->service == SXRC_XRC)
+		return sxrc_explain(e, SXRC_REASON_NO_RECEIVE,
+				    "could not take a %s: no receive is posted to SRQ %u",
+				    what, p->srqn);
+	if (err == -EAGAIN)
+		return sxrc_explain(e, SXRC_REASON_NO_RECEIVE,
+				    "could not take a %s: no receive is posted", what);
+	if (err)
+		return sxrc_explain(e, SXRC_REASON_RING_CORRUPT,
+				    "found its receive queue overwritten");
+
+	receive->held = true;
+	receive->srqn = p->srqn;
+	receive->capacity = min_t(u64, sxrc_sges_length(receive->sges, receive->wqe.count),
+				  SXRC_MAX_MESSAGE);
+	return SXRC_OK;
+}
+
+enum sxrc_reason sxrc_receive_fits(struct sxrc_engine *e, u32 length)
+{
+	if (length <= e->receive.capacity)
+		return SXRC_OK;
+	return sxrc_explain(e, SXRC_REASON_RECEIVE_TOO_SMALL,
+			    "refused a SEND that needs at least %u bytes: the receive holds %u",
+			    length, e->receive.capacity);
+}
+
+enum sxrc_reason sxrc_receive_fill(struct sxrc_engine *e, u32 offset, u32 length,
+				   struct sxrc_cursor *from)
+{
+	enum sxrc_reason reason = sxrc_receive_fits(e, offset + length);
+	const void *pd = e->pd;
+
+	if (!reason && e->has_srq)
+		reason = srq_domain(e, e->receive.srqn, &pd);
+	return reason ?: sxrc_scatter(e, pd, e->receive.sges, offset, length, from);
+}
+
+static void release(struct sxrc_engine *e, struct sxrc_cqe *cqe, bool solicited)
+{
+	cqe->wr_id = e->receive.wqe.wr_id;
+	cqe->qp_num = e->qpn;
+	if (e->service == SXRC_XRC)
+		cqe->src_qp = e->receive.srqn;
+	e->receive.held = false;
+	sxrc_env_complete_receive(e, e->receive.srqn, cqe, solicited);
+}
+
+/* @d holds the last packet of a message of @length bytes. */
+void sxrc_receive_complete(struct sxrc_engine *e, const struct sxrc_descriptor *d, u32 length)
+{
+	const struct sxrc_packet *p = &d->packet;
+	bool write = sxrc_packet_info(p)->operation == SXRC_OP_WRITE;
+	struct sxrc_cqe cqe = {
+		.byte_len = length,
+		.src_qp = e->attr.dest_qpn,
+		.opcode = write ? IB_WC_RECV_RDMA_WITH_IMM : IB_WC_RECV,
+	};
+
+	if (sxrc_packet_has(p, SXRC_IMMDT)) {
+		cqe.flags = IB_WC_WITH_IMM;
+		cqe.immediate = p->immediate;
+	} else if (sxrc_packet_has(p, SXRC_IETH)) {
+		cqe.flags = IB_WC_WITH_INVALIDATE;
+		cqe.invalidated_rkey = p->invalidate_rkey;
+	}
+	if (e->service == SXRC_UD)
+		cqe.flags |= IB_WC_GRH;
+	if (sxrc_engine_is_datagram(e)) {
+		cqe.src_qp = p->src_qpn;
+		cqe.network = sxrc_path_is_ipv4(d->path) ? SXRC_NETWORK_IPV4 : SXRC_NETWORK_IPV6;
+		cqe.vlan_id = d->path->vlan_id;
+		cqe.gid_index = d->path->gid_index;
+		memcpy(cqe.source_gid, d->path->remote, sizeof(cqe.source_gid));
+	}
+	release(e, &cqe, p->solicited);
+}
+
+/* Complete the held receive in error. */
+void sxrc_receive_fail(struct sxrc_engine *e, enum sxrc_reason reason)
+{
+	struct sxrc_cqe cqe = {
+		.reason = reason,
+		.status = sxrc_reasons[reason].status,
+		.opcode = IB_WC_RECV,
+	};
+
+	sxrc_env_count(e, SXRC_COUNT_RESP_ERROR, 1);
+	release(e, &cqe, false);
+}
+
+/* Flush one receive. Those still in an SRQ stay there, for its other QPs. */
+bool sxrc_receive_flush(struct sxrc_engine *e)
+{
+	if (!e->receive.held && (!e->has_rq || sxrc_env_take_receive(e, 0, &e->receive)))
+		return false;
+
+	sxrc_env_count(e, SXRC_COUNT_RESP_FLUSH, 1);
+	sxrc_receive_fail(e, sxrc_explain(e, SXRC_REASON_FLUSHED,
+					  "flushed a receive: the QP had failed or was moved to ERR"));
+	return true;
+}

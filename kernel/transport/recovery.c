@@ -1,0 +1,204 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "transport/env.h"
+#include "transport/recovery.h"
+
+/* The ACK time-out is 4.096 us * 2^timeout. Software cannot honour under 17 ms. */
+#define TIMEOUT_UNIT	4096ULL
+#define MIN_TIMEOUT	12
+
+#define RNR_FOREVER	7
+
+#define PROBE_SLACK	(200 * NSEC_PER_USEC)
+#define PROBE_UNTIMED	(4 * NSEC_PER_MSEC)
+#define MAX_PROBES	8
+
+/* Codes 2 and up stand for 20, 30, 40, 60, 80, 120 us and so on; 0 for 32. */
+static u64 rnr_delay(u8 code)
+{
+	u64 step = 10 * NSEC_PER_USEC;
+
+	if (code == 1)
+		return step;
+	if (!code)
+		code = 32;
+	return step * (2 + code % 2) << (code / 2 - 1);
+}
+
+/*
+ * The loss of a window's last packet, or of its ACK, shows only as silence, and
+ * the ACK time-out is far longer than a round trip. So a QP that has recently
+ * met loss asks again early, with one packet. Such probes are not retries.
+ */
+static void schedule_probe(struct sxrc_engine *e)
+{
+	struct sxrc_requester *r = &e->requester;
+	u64 delay = r->window.round_trip ? 2ULL * r->window.round_trip + PROBE_SLACK :
+					   PROBE_UNTIMED;
+
+	r->probe_at = SXRC_NEVER;
+	if (r->window.size < SXRC_MAX_WINDOW && e->attr.timeout && r->probes < MAX_PROBES)
+		r->probe_at = e->now + (delay << r->probes);
+}
+
+static void stop_timers(struct sxrc_requester *r)
+{
+	r->timeout_at = SXRC_NEVER;
+	r->probe_at = SXRC_NEVER;
+}
+
+static void start_timers(struct sxrc_engine *e)
+{
+	if (e->attr.timeout)
+		e->requester.timeout_at =
+			e->now + (TIMEOUT_UNIT << max_t(u8, e->attr.timeout, MIN_TIMEOUT));
+	schedule_probe(e);
+}
+
+/* Packets up to @psn are leaving. Only a first transmission can be timed. */
+void sxrc_recovery_sent(struct sxrc_engine *e, u32 psn, bool first_time)
+{
+	struct sxrc_requester *r = &e->requester;
+
+	if (r->timeout_at == SXRC_NEVER)
+		start_timers(e);
+	if (first_time && r->timed_at == SXRC_NEVER) {
+		r->timed_at = e->now;
+		r->timed_psn = psn;
+	}
+}
+
+/* Progress: @psn is now the oldest outstanding. */
+void sxrc_recovery_advance(struct sxrc_engine *e, u32 psn)
+{
+	struct sxrc_requester *r = &e->requester;
+
+	if (r->timed_at != SXRC_NEVER && sxrc_psn_before(r->timed_psn, psn)) {
+		sxrc_window_measure(&r->window, e->now - r->timed_at);
+		r->timed_at = SXRC_NEVER;
+	}
+	sxrc_window_grow(&r->window, psn - r->unacked_psn, SXRC_MAX_WINDOW);
+
+	r->unacked_psn = psn;
+	if (sxrc_psn_before(r->next_psn, psn))
+		r->next_psn = psn;
+	r->pace = SXRC_PACE_NORMAL;
+	r->retries = 0;
+	r->rnr_retries = 0;
+	r->probes = 0;
+
+	stop_timers(r);
+	if (r->next_psn != psn)
+		start_timers(e);
+}
+
+/* Fail the oldest request, and with it the QP. */
+void sxrc_recovery_give_up(struct sxrc_engine *e, enum sxrc_reason reason)
+{
+	sxrc_engine_set_state(e, IB_QPS_ERR);
+	sxrc_sq_retire(e, reason);
+}
+
+static const char *oldest_name(const struct sxrc_engine *e)
+{
+	return sxrc_work_name(sxrc_sq_at(&e->sq, e->sq.head));
+}
+
+static void go_back(struct sxrc_engine *e, enum sxrc_pace pace)
+{
+	struct sxrc_requester *r = &e->requester;
+
+	r->pace = pace;
+	r->next_psn = r->unacked_psn;
+	r->timed_at = SXRC_NEVER;
+	e->sq.next = e->sq.head;
+}
+
+static void retry(struct sxrc_engine *e, enum sxrc_counter sign, enum sxrc_pace pace)
+{
+	struct sxrc_requester *r = &e->requester;
+
+	sxrc_env_count(e, sign, 1);
+	if (r->retries++ >= e->attr.retry_cnt) {
+		sxrc_explain(e, SXRC_REASON_RETRY_EXCEEDED,
+			     "gave up on a %s after %u retries: QP %u at %pI6c did not acknowledge PSN %u",
+			     oldest_name(e), e->attr.retry_cnt, e->attr.dest_qpn,
+			     e->attr.path.remote, r->unacked_psn & SXRC_24_BITS);
+		sxrc_recovery_give_up(e, SXRC_REASON_RETRY_EXCEEDED);
+		return;
+	}
+	sxrc_window_shrink(&r->window, r->new_psn - r->unacked_psn);
+	stop_timers(r);
+	go_back(e, pace);
+}
+
+/* A response shows that the oldest PSN was lost. Many may show the same loss. */
+void sxrc_recovery_lost(struct sxrc_engine *e, enum sxrc_counter sign)
+{
+	if (e->requester.pace == SXRC_PACE_NORMAL)
+		retry(e, sign, SXRC_PACE_RESEND);
+}
+
+static void wait_for_receiver(struct sxrc_engine *e, u8 code)
+{
+	struct sxrc_requester *r = &e->requester;
+
+	if (r->pace == SXRC_PACE_WAIT)
+		return;
+
+	sxrc_env_count(e, SXRC_COUNT_RNR_NAK, 1);
+	if (e->attr.rnr_retry != RNR_FOREVER && r->rnr_retries++ >= e->attr.rnr_retry) {
+		sxrc_explain(e, SXRC_REASON_RNR_EXCEEDED,
+			     "gave up on a %s after %u RNR retries: QP %u has no receive posted",
+			     oldest_name(e), e->attr.rnr_retry, e->attr.dest_qpn);
+		sxrc_recovery_give_up(e, SXRC_REASON_RNR_EXCEEDED);
+		return;
+	}
+	/* The peer is alive, however long it takes. */
+	r->retries = 0;
+	r->probes = 0;
+	stop_timers(r);
+	r->timeout_at = e->now + rnr_delay(code);
+	go_back(e, SXRC_PACE_WAIT);
+}
+
+static void refused(struct sxrc_engine *e, enum sxrc_reason reason, const char *complaint)
+{
+	sxrc_explain(e, reason, "had a %s refused by QP %u at %pI6c: %s",
+		     oldest_name(e), e->attr.dest_qpn, e->attr.path.remote, complaint);
+	sxrc_recovery_give_up(e, reason);
+}
+
+/* The oldest PSN got a NAK. One with a reserved code is ignored. */
+void sxrc_recovery_nak(struct sxrc_engine *e, u8 syndrome)
+{
+	if ((syndrome & SXRC_SYNDROME_KIND) == SXRC_SYNDROME_RNR)
+		wait_for_receiver(e, syndrome & SXRC_SYNDROME_CODE);
+	else if (syndrome == SXRC_NAK_SEQUENCE)
+		sxrc_recovery_lost(e, SXRC_COUNT_SEQUENCE_NAK);
+	else if (syndrome == SXRC_NAK_INVALID)
+		refused(e, SXRC_REASON_REMOTE_INVALID, "invalid request");
+	else if (syndrome == SXRC_NAK_ACCESS)
+		refused(e, SXRC_REASON_REMOTE_ACCESS, "the rkey does not allow it");
+	else if (syndrome == SXRC_NAK_OPERATION)
+		refused(e, SXRC_REASON_REMOTE_OPERATION, "an error at that end");
+	else if (syndrome == SXRC_NAK_INVALID_RD)
+		refused(e, SXRC_REASON_REMOTE_SRQ, "it cannot reach that SRQ");
+}
+
+/* The deadline has passed. */
+void sxrc_requester_timeout(struct sxrc_engine *e)
+{
+	struct sxrc_requester *r = &e->requester;
+
+	if (r->pace == SXRC_PACE_WAIT) {
+		stop_timers(r);
+		r->pace = SXRC_PACE_PROBE;
+	} else if (e->now >= r->timeout_at) {
+		retry(e, SXRC_COUNT_TIMEOUT, SXRC_PACE_PROBE);
+	} else {
+		sxrc_env_count(e, SXRC_COUNT_PROBE, 1);
+		r->probes++;
+		schedule_probe(e);
+		go_back(e, SXRC_PACE_PROBE);
+	}
+}

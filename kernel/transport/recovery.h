@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/*
+ * The requester's timers and retry limits: when to go back, and when to give
+ * up. Both limits count attempts since the last progress.
+ */
+#ifndef SXRC_TRANSPORT_RECOVERY_H
+#define SXRC_TRANSPORT_RECOVERY_H
+
+#include "transport/requester.h"
+
+void sxrc_recovery_sent(struct sxrc_engine *e, u32 psn, bool first_time);
+void sxrc_recovery_advance(struct sxrc_engine *e, u32 psn);
+void sxrc_recovery_lost(struct sxrc_engine *e, enum sxrc_counter sign);
+void sxrc_recovery_nak(struct sxrc_engine *e, u8 syndrome);
+void sxrc_recovery_give_up(struct sxrc_engine *e, enum sxrc_reason reason);
+
+#endif /* SXRC_TRANSPORT_RECOVERY_H */

@@ -1,0 +1,218 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "transport/answer.h"
+#include "transport/env.h"
+
+#define HALF_PSN_SPACE BIT(23)
+
+/* An ACK never replaces a NAK that has yet to be sent: the NAK says more. */
+static void owe_ack(struct sxrc_responder *r)
+{
+	if (!r->syndrome)
+		r->syndrome = SXRC_ACK_NO_CREDITS;
+}
+
+static void owe_nak(struct sxrc_responder *r, u8 syndrome)
+{
+	r->syndrome = syndrome;
+	r->refused = true;
+}
+
+/* The QP fails once the answers to earlier requests have gone out. */
+static void refuse_for_good(struct sxrc_responder *r, enum sxrc_reason reason, u32 psn, u8 nak)
+{
+	r->failure = reason;
+	r->failed_psn = psn;
+	r->fatal_syndrome = nak;
+	owe_nak(r, nak);
+}
+
+static void refuse(struct sxrc_engine *e, enum sxrc_reason reason)
+{
+	struct sxrc_responder *r = &e->responder;
+
+	if (reason == SXRC_REASON_NO_RECEIVE)
+		owe_nak(r, SXRC_SYNDROME_RNR | e->attr.min_rnr_timer);
+	else
+		refuse_for_good(r, reason, r->expected_psn, sxrc_reasons[reason].syndrome);
+}
+
+static void accept_psns(struct sxrc_responder *r, u32 psns, bool ends_message)
+{
+	r->expected_psn = (r->expected_psn + psns) & SXRC_24_BITS;
+	r->history = min_t(u32, r->history + psns, HALF_PSN_SPACE);
+	r->msn += ends_message;
+	r->refused = false;
+	if (r->syndrome)
+		r->syndrome = SXRC_ACK_NO_CREDITS;
+}
+
+static bool wants_ack(const struct sxrc_packet *p)
+{
+	return p->ack_request || sxrc_packet_has(p, SXRC_LAST);
+}
+
+static bool execute_data(struct sxrc_engine *e, struct sxrc_descriptor *d)
+{
+	enum sxrc_reason reason = sxrc_message_place(e, d);
+
+	if (reason) {
+		refuse(e, reason);
+		return false;
+	}
+	accept_psns(&e->responder, d->packet.count, sxrc_packet_has(&d->packet, SXRC_LAST));
+	if (wants_ack(&d->packet))
+		owe_ack(&e->responder);
+	return true;
+}
+
+static void execute(struct sxrc_engine *e, struct sxrc_descriptor *d)
+{
+	const struct sxrc_packet *p = &d->packet;
+	enum sxrc_reason reason;
+	u32 psns;
+
+	if (!sxrc_packet_has(p, SXRC_PAYLOAD)) {
+		reason = sxrc_answer_prepare(e, p, &psns);
+		if (reason) {
+			refuse(e, reason);
+			return;
+		}
+		accept_psns(&e->responder, psns, true);
+		/* The answer acknowledges all that came before it. */
+		e->responder.syndrome = 0;
+		return;
+	}
+
+	/* A WRITE needs its receive only at the last packet, and may stall there. */
+	if (p->count > 1 && sxrc_packet_has(p, SXRC_IMMDT)) {
+		struct sxrc_descriptor front = *d;
+
+		sxrc_descriptor_slice(&front, 0, p->count - 1);
+		if (!execute_data(e, &front))
+			return;
+		sxrc_descriptor_slice(d, p->count - 1, 1);
+	}
+	execute_data(e, d);
+}
+
+static void report_gap(struct sxrc_engine *e, const struct sxrc_packet *p)
+{
+	struct sxrc_responder *r = &e->responder;
+
+	if (r->refused)
+		return;
+	sxrc_explain(e, SXRC_REASON_PSN_AHEAD, "got PSN %u but expected %u: %s",
+		     p->psn, r->expected_psn,
+		     r->history ? "packets were lost or reordered" :
+		     "its rq_psn is not the peer's sq_psn, or the first packet was lost");
+	owe_nak(r, SXRC_NAK_SEQUENCE);
+}
+
+/* The first @behind PSNs from @p's own have been executed already. */
+static void repeat(struct sxrc_engine *e, const struct sxrc_packet *p, u32 behind)
+{
+	struct sxrc_responder *r = &e->responder;
+
+	sxrc_env_count(e, SXRC_COUNT_DUPLICATE, min(behind, p->count));
+	if (behind > r->history)
+		sxrc_explain(e, SXRC_REASON_PSN_BEHIND,
+			     "took PSN %u for a duplicate and ignored it: it expects %u, so its rq_psn is not the peer's sq_psn",
+			     p->psn, r->expected_psn);
+
+	if (!sxrc_packet_has(p, SXRC_PAYLOAD))
+		sxrc_answer_repeat(e, p);
+	else if (wants_ack(p))
+		owe_ack(r);
+}
+
+void sxrc_responder_receive(struct sxrc_engine *e, struct sxrc_descriptor *d)
+{
+	struct sxrc_responder *r = &e->responder;
+	const struct sxrc_packet *p = &d->packet;
+	s32 distance = sxrc_psn_distance(p->psn, r->expected_psn);
+
+	/* If the fatal NAK was lost, the requester should still learn the truth. */
+	if (r->failure) {
+		r->syndrome = r->fatal_syndrome;
+		return;
+	}
+
+	if (distance > 0) {
+		report_gap(e, p);
+		return;
+	}
+	if (distance < 0) {
+		u32 behind = -distance;
+
+		repeat(e, p, behind);
+		if (p->count <= behind)
+			return;
+		sxrc_descriptor_slice(d, behind, p->count - behind);
+	}
+	execute(e, d);
+}
+
+/* For fault injection: answer an expected request with a NAK, not receiving it. */
+void sxrc_responder_inject(struct sxrc_engine *e, const struct sxrc_packet *p, u8 syndrome)
+{
+	struct sxrc_responder *r = &e->responder;
+
+	sxrc_explain(e, SXRC_REASON_INJECTED,
+		     "answered %s with PSN %u with NAK syndrome 0x%02x, as a fault rule asked",
+		     sxrc_packet_info(p)->name, p->psn, syndrome);
+	if ((syndrome & SXRC_SYNDROME_KIND) == SXRC_SYNDROME_RNR)
+		owe_nak(r, SXRC_SYNDROME_RNR | e->attr.min_rnr_timer);
+	else if (syndrome == SXRC_NAK_SEQUENCE)
+		owe_nak(r, syndrome);
+	else
+		refuse_for_good(r, SXRC_REASON_INJECTED, r->expected_psn, syndrome);
+}
+
+/* Whether @p is the request that a reliable QP would execute next. */
+bool sxrc_responder_expects(const struct sxrc_engine *e, const struct sxrc_packet *p)
+{
+	return sxrc_engine_is_reliable(e) && sxrc_packet_info(p)->service == e->service &&
+	       e->state >= IB_QPS_RTR && e->state != IB_QPS_ERR && !e->responder.failure &&
+	       !sxrc_packet_has(p, SXRC_RESPONSE) && p->psn == e->responder.expected_psn;
+}
+
+static void describe_ack(struct sxrc_engine *e, struct sxrc_outgoing *out)
+{
+	struct sxrc_responder *r = &e->responder;
+	u32 psn = r->failure ? r->failed_psn : r->expected_psn;
+
+	/* A NAK names the first PSN not executed, and an ACK the last that was. */
+	if (r->syndrome == SXRC_ACK_NO_CREDITS)
+		psn--;
+	sxrc_engine_describe(e, out, sxrc_engine_prefix(e) | SXRC_ACK, psn);
+	out->desc.packet.syndrome = r->syndrome;
+	out->desc.packet.msn = r->msn & SXRC_24_BITS;
+	r->syndrome = 0;
+}
+
+enum sxrc_progress sxrc_responder_produce(struct sxrc_engine *e, struct sxrc_outgoing *out,
+					  u32 max_packets)
+{
+	struct sxrc_responder *r = &e->responder;
+
+	/* A failed QP touches no memory, and may not acknowledge past its answers. */
+	if (e->state == IB_QPS_ERR && r->answers_due)
+		return SXRC_IDLE;
+
+	if (r->answers_due) {
+		enum sxrc_reason reason = sxrc_answer_describe(e, out, max_packets);
+
+		r->had_turn = true;
+		if (!reason)
+			return SXRC_PRODUCED;
+		r->answers_due = 0;
+		refuse_for_good(r, reason, out->desc.packet.psn, sxrc_reasons[reason].syndrome);
+	}
+	if (!r->syndrome)
+		return SXRC_IDLE;
+
+	if (r->failure && e->state != IB_QPS_ERR)
+		sxrc_message_fail(e, r->failure);
+	describe_ack(e, out);
+	return SXRC_PRODUCED;
+}

@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/*
+ * The responder of RC and XRC: it executes each request once, in PSN order, and
+ * answers in that order too.
+ */
+#ifndef SXRC_TRANSPORT_RESPONDER_H
+#define SXRC_TRANSPORT_RESPONDER_H
+
+#include "transport/work.h"
+
+#define SXRC_MAX_RD_ATOMIC 16
+
+/* The response to a READ or an atomic, kept in case the request comes again. */
+struct sxrc_answer {
+	u32 psn;
+	u32 psns;
+	u32 msn;
+	u32 srqn;
+	u64 original;		/* an atomic's result */
+	/* What is left to send. */
+	u64 va;
+	u32 length;
+	u32 rkey;
+	u32 next_psn;
+	u8 operation;
+	bool due;
+	bool begun;
+	bool answered;		/* it has been sent in full at least once */
+};
+
+struct sxrc_responder {
+	u32 expected_psn;
+	u32 msn;		/* messages completed */
+	u32 history;		/* PSNs accepted, up to half of all there are */
+	u8 syndrome;		/* of the ACK or NAK that is owed, or zero */
+	bool refused;		/* expected_psn got a NAK; what follows gets none */
+	bool had_turn;
+	u16 failure;		/* enum sxrc_reason; it ends the connection */
+	u8 fatal_syndrome;
+	u32 failed_psn;
+
+	u32 answers_due;
+	u32 answers_made;
+	struct sxrc_answer answers[SXRC_MAX_RD_ATOMIC];
+};
+
+/* Whether the next descriptor is a lone ACK or NAK, which is cheap to send. */
+static inline bool sxrc_responder_owes_ack(const struct sxrc_responder *r)
+{
+	return r->syndrome && !r->answers_due;
+}
+
+void sxrc_responder_receive(struct sxrc_engine *e, struct sxrc_descriptor *d);
+enum sxrc_progress sxrc_responder_produce(struct sxrc_engine *e, struct sxrc_outgoing *out,
+					  u32 max_packets);
+bool sxrc_responder_expects(const struct sxrc_engine *e, const struct sxrc_packet *p);
+void sxrc_responder_inject(struct sxrc_engine *e, const struct sxrc_packet *p, u8 syndrome);
+
+#endif /* SXRC_TRANSPORT_RESPONDER_H */

@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "transport/env.h"
+#include "transport/unreliable.h"
+
+#define MAD_SIZE 256
+
+enum sxrc_reason sxrc_datagram_address(struct sxrc_engine *e, const struct sxrc_work *work,
+				       struct sxrc_path *path)
+{
+	if (sxrc_env_find_path(e, work->wqe.datagram.ah, path))
+		return SXRC_OK;
+	return sxrc_explain(e, SXRC_REASON_BAD_AH,
+			    "cannot send through address handle %u: its PD has no such handle",
+			    work->wqe.datagram.ah);
+}
+
+static enum sxrc_reason transmit(struct sxrc_engine *e, struct sxrc_work *work,
+				 struct sxrc_outgoing *out, u32 max_packets)
+{
+	u32 skip = e->requester.next_psn - work->psn;
+	u32 count = min(work->psns - skip, max_packets);
+	enum sxrc_reason reason = sxrc_work_describe(e, work, out, skip, count);
+
+	if (!reason && e->service == SXRC_UD) {
+		reason = sxrc_datagram_address(e, work, &out->path);
+		out->desc.path = &out->path;
+	}
+	if (reason)
+		return reason;
+
+	e->requester.next_psn += count;
+	if (skip + count == work->psns)
+		e->sq.next++;
+	return SXRC_OK;
+}
+
+enum sxrc_progress sxrc_unreliable_produce(struct sxrc_engine *e, struct sxrc_outgoing *out,
+					   u32 max_packets)
+{
+	enum sxrc_reason reason;
+	struct sxrc_work *work;
+
+	/* The link is done with the last descriptor, and so with its buffers. */
+	if (e->sq.head != e->sq.next) {
+		sxrc_sq_retire(e, SXRC_OK);
+		return SXRC_WORKED;
+	}
+
+	work = sxrc_sq_current(e);
+	if (!work)
+		return e->state == IB_QPS_ERR ? SXRC_WORKED : SXRC_IDLE;
+
+	if (work->failure) {
+		reason = work->failure;
+	} else if (work->kind == SXRC_WORK_LOCAL) {
+		reason = sxrc_work_execute(e, work);
+	} else {
+		reason = transmit(e, work, out, max_packets);
+		if (!reason)
+			return SXRC_PRODUCED;
+	}
+
+	/* A send error stops only the send queue, which can be started again. */
+	if (reason) {
+		sxrc_engine_set_state(e, IB_QPS_SQE);
+		e->sq.psn = e->requester.next_psn;
+	}
+	sxrc_sq_retire(e, reason);
+	return SXRC_WORKED;
+}
+
+/* Whether a failure lies with this end's own queues rather than with the packet. */
+static bool is_own_fault(enum sxrc_reason reason)
+{
+	return reason != SXRC_REASON_NO_RECEIVE &&
+	       sxrc_reasons[reason].syndrome == SXRC_NAK_OPERATION;
+}
+
+void sxrc_uc_receive(struct sxrc_engine *e, struct sxrc_descriptor *d)
+{
+	struct sxrc_responder *r = &e->responder;
+	const struct sxrc_packet *p = &d->packet;
+	bool first = sxrc_packet_has(p, SXRC_FIRST);
+	enum sxrc_reason reason;
+
+	/* A gap loses the message that it falls in. Any First starts afresh. */
+	if (p->psn != r->expected_psn && !r->refused)
+		sxrc_explain(e, SXRC_REASON_PSN_AHEAD,
+			     "got PSN %u but expected %u: UC does not recover lost packets",
+			     p->psn, r->expected_psn);
+	if (first || p->psn != r->expected_psn) {
+		e->message.open = false;
+		r->refused = !first;
+	}
+	r->expected_psn = (p->psn + p->count) & SXRC_24_BITS;
+	if (r->refused)
+		return;
+
+	reason = sxrc_message_place(e, d);
+	r->refused = reason;
+	if (reason == SXRC_REASON_RECEIVE_TOO_SMALL || (reason && is_own_fault(reason)))
+		sxrc_message_fail(e, reason);
+}
+
+enum sxrc_reason sxrc_datagram_check_qkey(struct sxrc_engine *e, const struct sxrc_packet *p)
+{
+	if (p->qkey == e->attr.qkey)
+		return SXRC_OK;
+	return sxrc_explain(e, SXRC_REASON_QKEY,
+			    "dropped a datagram from QP %u with Q_Key 0x%x: its own is 0x%x",
+			    p->src_qpn, p->qkey, e->attr.qkey);
+}
+
+static enum sxrc_reason place_datagram(struct sxrc_engine *e, struct sxrc_descriptor *d)
+{
+	u8 grh[SXRC_GRH_SIZE];
+	struct sxrc_span span = sxrc_span_of(grh, sizeof(grh));
+	struct sxrc_cursor from = sxrc_cursor_at(&span);
+
+	sxrc_grh_build(grh, d->path, sxrc_packet_size(&d->packet));
+	return sxrc_receive_hold(e, &d->packet) ?:
+	       sxrc_receive_fits(e, sizeof(grh) + d->packet.length) ?:
+	       sxrc_receive_fill(e, 0, sizeof(grh), &from) ?:
+	       sxrc_receive_fill(e, sizeof(grh), d->packet.length, &d->payload);
+}
+
+void sxrc_ud_receive(struct sxrc_engine *e, struct sxrc_descriptor *d)
+{
+	const struct sxrc_packet *p = &d->packet;
+	enum sxrc_reason reason;
+
+	if (sxrc_datagram_check_qkey(e, p))
+		return;
+	/* The MAD layer never posts a receive again once it has failed. */
+	if (e->qpn == SXRC_GSI_QPN && p->length != MAD_SIZE) {
+		sxrc_explain(e, SXRC_REASON_MALFORMED,
+			     "dropped a management datagram of %u bytes, not %u",
+			     p->length, MAD_SIZE);
+		return;
+	}
+
+	reason = place_datagram(e, d);
+	if (!reason) {
+		sxrc_env_count(e, SXRC_COUNT_RX_SENDS, 1);
+		sxrc_receive_complete(e, d, SXRC_GRH_SIZE + p->length);
+	} else if (reason == SXRC_REASON_RECEIVE_TOO_SMALL) {
+		/* Any stranger can cause this, so it does not fail the QP. */
+		sxrc_receive_fail(e, reason);
+	} else if (is_own_fault(reason)) {
+		sxrc_message_fail(e, reason);
+	}
+}

@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/*
+ * Send requests. The engine copies each out of the mapped queue, validates the
+ * copy once, and from then on uses nothing else.
+ */
+#ifndef SXRC_TRANSPORT_WORK_H
+#define SXRC_TRANSPORT_WORK_H
+
+#include "transport/descriptor.h"
+#include "transport/reason.h"
+
+enum sxrc_progress {
+	SXRC_IDLE,		/* nothing to do until the next event */
+	SXRC_WORKED,		/* nothing to send, but ask again */
+	SXRC_PRODUCED,		/* send the descriptor, and ask again */
+};
+
+enum sxrc_work_kind {
+	SXRC_WORK_DATA,		/* SEND and WRITE: an ACK completes them */
+	SXRC_WORK_QUERY,	/* READ and the like: they need their own response */
+	SXRC_WORK_LOCAL,	/* changes a key; sends nothing */
+};
+
+struct sxrc_work {
+	u32 psn;		/* the first; all 32 bits count */
+	u32 psns;		/* none if it is local or invalid */
+	u32 length;
+	u16 failure;		/* enum sxrc_reason, to report when its turn comes */
+	u8 kind;
+	bool done;		/* it only awaits its turn to complete */
+	struct sxrc_send_wqe wqe;
+	u8 body[];		/* scatter list or inline data */
+};
+
+/* The requests in progress: a ring of private copies, in posting order. */
+struct sxrc_send_queue {
+	void *slots;		/* NULL for an XRC target */
+	u32 size;		/* a power of two */
+	u32 stride;
+	u32 max_sge;
+	u32 max_inline;
+
+	u32 head;		/* the oldest that has not completed */
+	u32 next;		/* the one to transmit */
+	u32 tail;		/* where the next one taken goes */
+	u32 psn;		/* and its PSN */
+};
+
+static inline struct sxrc_work *sxrc_sq_at(const struct sxrc_send_queue *sq, u32 index)
+{
+	return sq->slots + (size_t)(index & (sq->size - 1)) * sq->stride;
+}
+
+static inline u32 sxrc_wqe_body_size(const struct sxrc_send_wqe *wqe)
+{
+	return wqe->count * (wqe->flags & SXRC_SEND_INLINE ? 1 : sizeof(struct sxrc_sge));
+}
+
+static inline const struct sxrc_sge *sxrc_work_sges(const struct sxrc_work *work)
+{
+	return (const struct sxrc_sge *)work->body;
+}
+
+static inline u32 sxrc_packets_for(u32 length, u32 mtu)
+{
+	return length ? DIV_ROUND_UP(length, mtu) : 1;
+}
+
+const char *sxrc_work_name(const struct sxrc_work *work);
+bool sxrc_work_take(struct sxrc_engine *e, struct sxrc_work *work);
+enum sxrc_reason sxrc_work_describe(struct sxrc_engine *e, const struct sxrc_work *work,
+				    struct sxrc_outgoing *out, u32 skip, u32 count);
+enum sxrc_reason sxrc_work_execute(struct sxrc_engine *e, const struct sxrc_work *work);
+void sxrc_work_complete(struct sxrc_engine *e, const struct sxrc_work *work,
+			enum sxrc_reason reason);
+
+struct sxrc_work *sxrc_sq_current(struct sxrc_engine *e);
+void sxrc_sq_retire(struct sxrc_engine *e, enum sxrc_reason reason);
+bool sxrc_sq_flush(struct sxrc_engine *e);
+
+#endif /* SXRC_TRANSPORT_WORK_H */
