@@ -2,7 +2,7 @@
 #
 # docs/building.md describes the targets and the variables of a build.mk.
 
-VERSION := 0.1.0
+VERSION := $(shell sed -n '1s/.*(\(.*\)).*/\1/p' debian/changelog)
 BUILD ?= build
 KDIR ?= /lib/modules/$(shell uname -r)/build
 
@@ -16,6 +16,9 @@ MANDIR ?= $(DATADIR)/man
 SYSCONFDIR ?= /etc
 MODDIR ?= /lib/modules/$(KRELEASE)/updates
 
+ifeq ($(origin CC),default)
+CC := $(CROSS_COMPILE)gcc
+endif
 CFLAGS ?= -O2 -g
 WERROR ?= -Werror
 override CFLAGS += -Wall -Wextra $(WERROR) -Iinclude -MMD -MP
@@ -41,7 +44,7 @@ $(BUILD)/obj/%.o: %.c
 include $(filter-out $(BUILD)/%,$(sort $(wildcard */build.mk */*/build.mk)))
 -include $(shell find $(BUILD) -name '*.d' ! -name '.*' 2>/dev/null)
 
-.PHONY: all user modules test-programs check-kdir clean demo
+.PHONY: all user modules test-programs check-kdir clean demo deb
 all: user modules
 user: $(USER_TARGETS)
 test-programs: user $(TEST_PROGRAMS)
@@ -61,6 +64,10 @@ modules: check-kdir
 demo:
 	@scripts/need build guest
 	@tools/run/sxrc-run $(if $(K),--kernel $(K)) -- sxrc_xrc_demo
+
+deb:
+	@scripts/need build deb
+	@scripts/deb
 
 clean:
 	rm -rf $(BUILD)
