@@ -1,0 +1,34 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# shellcheck shell=bash
+#
+# The GitHub Action, as far as it can be tested without GitHub.
+
+on host
+time_limit 600
+
+# actionlint reads an action through a workflow that uses it: the guide's.
+test_guide_passes_actionlint() {
+	local workflow=.github/workflows/rdma.yml
+
+	conda_fetch actionlint
+	mkdir -p .git .github/workflows sxrc
+	cp "$TOP/action.yml" sxrc
+	# shellcheck disable=SC2016 # Markdown's fences
+	sed -n '/^```yaml$/,/^```$/{/^```/d; p}' "$TOP/docs/ci.md" >"$workflow"
+	grep -q 'uses: ./sxrc$' "$workflow"
+	"$CONDA_ENV/bin/actionlint" "$workflow"
+
+	sed -i 's/ options:/ no-such-input:/' "$workflow"
+	assert_fails 'input "no-such-input" is not defined' \
+		"$CONDA_ENV/bin/actionlint" "$workflow"
+}
+
+test_last_step() {
+	sed '1,/^      run: |$/d' "$TOP/action.yml" >step
+	shellcheck --shell=bash step
+	# shellcheck disable=SC2016 # the guest's shell expands this
+	assert_status 7 env GITHUB_ACTION_PATH="$TOP" SXRC_ACTION_KERNEL=6.1 \
+		SXRC_ACTION_OPTIONS='--nodes 2' \
+		SXRC_ACTION_RUN=$'echo "$(uname -r) $SXRC_NODES"\nexit 7' bash -eo pipefail step
+	assert_match "$OUTPUT" '6\.1\.[^ ]* 2'
+}
