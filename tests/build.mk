@@ -12,3 +12,27 @@ lint:
 test:
 	@scripts/need build guest lint test
 	@$(if $(T),tests/run,tests/all) $(RUN_KERNELS) $(RUN_PATTERNS)
+
+# The longer suites, which are not part of 'make test'.
+.PHONY: test-debug test-matrix test-install test-fresh test-action
+test-debug:
+	@scripts/need build guest test debug
+	@kernel=$$(tests/debug/kernel) && TEST_TIME_FACTOR=5 tests/run -k "$$kernel" \
+		-r --memory=4G -s guest -s debug -s $(CURDIR)/tests/debug/last \
+		$(if $(T),$(RUN_PATTERNS) aftermath)
+
+test-matrix:
+	@scripts/need build guest test roots arm64
+	@tests/matrix/run $(T)
+
+test-install:
+	@scripts/need build guest deb roots install
+	@tests/run -s install $(RUN_PATTERNS)
+
+test-fresh:
+	@scripts/need build roots
+	@tests/run -s fresh $(RUN_PATTERNS)
+
+test-action:
+	@scripts/need build lint
+	@tests/run -s action
