@@ -22,12 +22,6 @@ apt_use_private_lists() {
 		say "some package lists could not be fetched"
 }
 
-# Print the name matching regular expression $1 that sorts last as a version.
-apt_newest() {
-	apt-cache "${APT_OPTIONS[@]}" pkgnames | { grep -E "$1" || true; } |
-		sort -V | tail -n 1
-}
-
 # Print the dependencies of package $1 that match regular expression $2.
 apt_dependencies() {
 	apt-cache "${APT_OPTIONS[@]}" depends -i "$1" |

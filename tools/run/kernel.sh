@@ -7,13 +7,14 @@
 # lib/modules/RELEASE/ and, to build modules, lib/modules/RELEASE/build.
 
 # Print the release of the newest Debian kernel in series $1, such as 6.12, for
-# architecture $2, by default amd64.
+# architecture $2, by default amd64. Its signed image can lag behind its headers,
+# and old images outlive theirs, so look for both.
 kernel_newest_release() {
-	local package
+	local release="${1//./\\.}(\.[0-9]+)*(-[0-9]+|\+[a-z0-9+]+)-${2:-amd64}"
 
-	package=$(apt_newest \
-		"^linux-headers-${1//./\\.}(\.[0-9]+)?(-[0-9]+|\+[a-z0-9+]+)-${2:-amd64}\$")
-	echo "${package#linux-headers-}"
+	apt-cache "${APT_OPTIONS[@]}" pkgnames linux- |
+		sed -nE "s/^linux-(image|headers)-($release)\$/\2/p" |
+		sort -V | uniq -d | tail -n 1
 }
 
 # Unpack the kernel proper from image $1 to $2. QEMU starts it through its PVH
