@@ -41,7 +41,7 @@ static const struct option long_options[] = {
 	{},
 };
 
-static int number(int letter, long min, long max)
+static int integer(int letter, long min, long max)
 {
 	char *end;
 	long value = strtol(optarg, &end, 0);
@@ -55,28 +55,28 @@ static void parse_option(struct options *options, int letter)
 {
 	switch (letter) {
 	case 'p':
-		options->tcp_port = number(letter, 1, UINT16_MAX);
+		options->tcp_port = integer(letter, 1, UINT16_MAX);
 		break;
 	case 'd':
 		options->device = optarg;
 		break;
 	case 'i':
-		options->port = number(letter, 1, UINT8_MAX);
+		options->port = integer(letter, 1, UINT8_MAX);
 		break;
 	case 'g':
-		options->gid_index = number(letter, 0, UINT8_MAX);
+		options->gid_index = integer(letter, 0, UINT8_MAX);
 		break;
 	case 's':
-		options->size = number(letter, 0, INT_MAX);
+		options->size = integer(letter, 0, INT_MAX);
 		break;
 	case 'r':
-		options->rx_depth = number(letter, 1, INT_MAX - 1);
+		options->rx_depth = integer(letter, 1, INT_MAX - 1);
 		break;
 	case 'n':
-		options->iterations = number(letter, 1, INT_MAX);
+		options->iterations = integer(letter, 1, INT_MAX);
 		break;
 	case 'l':
-		options->service_level = number(letter, 0, 15);
+		options->service_level = integer(letter, 0, 15);
 		break;
 	case 'e':
 		options->events = true;

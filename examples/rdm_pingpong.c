@@ -20,9 +20,9 @@
 /* What the ends tell each other over TCP. Numbers are in network order. */
 struct greeting {
 	union ibv_gid gid;
-	__be32 qp_number;
-	__be32 size;
-	__be32 iterations;
+	uint32_t qp_number;
+	uint32_t size;
+	uint32_t iterations;
 };
 
 struct endpoint {
