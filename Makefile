@@ -6,9 +6,14 @@ VERSION := $(shell sed -n '1s/.*(\(.*\)).*/\1/p' debian/changelog)
 BUILD ?= build
 KDIR ?= /lib/modules/$(shell uname -r)/build
 
+ifeq ($(origin CC),default)
+CC := $(CROSS_COMPILE)gcc
+endif
+
 PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
-LIBDIR ?= $(PREFIX)/lib/$(shell $(CC) -print-multiarch)
+MULTIARCH := $(shell $(CC) -print-multiarch 2>/dev/null)
+LIBDIR ?= $(PREFIX)/lib/$(MULTIARCH)
 INCLUDEDIR ?= $(PREFIX)/include
 DATADIR ?= $(PREFIX)/share
 MANDIR ?= $(DATADIR)/man
@@ -16,9 +21,6 @@ MANDIR ?= $(DATADIR)/man
 SYSCONFDIR ?= /etc
 MODDIR ?= /lib/modules/$(KRELEASE)/updates
 
-ifeq ($(origin CC),default)
-CC := $(CROSS_COMPILE)gcc
-endif
 CFLAGS ?= -O2 -g
 WERROR ?= -Werror
 override CFLAGS += -Wall -Wextra $(WERROR) -Iinclude -MMD -MP
