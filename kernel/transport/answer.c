@@ -231,6 +231,20 @@ static enum sxrc_reason describe_read(struct sxrc_engine *e, struct sxrc_answer 
 	       sxrc_reach(e, "READ", &access, out->spans);
 }
 
+/*
+ * The network can deliver a duplicate long after its READ completed and the key
+ * was withdrawn. That must not fail the QP, so only the requester is told: it
+ * ignores the NAK unless it is still waiting.
+ */
+static void refuse_repeat(struct sxrc_engine *e, struct sxrc_answer *answer,
+			  struct sxrc_outgoing *out, enum sxrc_reason reason)
+{
+	sxrc_engine_describe(e, out, sxrc_engine_prefix(e) | SXRC_ACK, out->desc.packet.psn);
+	out->desc.packet.syndrome = sxrc_reasons[reason].syndrome;
+	out->desc.packet.msn = answer->msn;
+	answer->length = 0;
+}
+
 /* Describe more of the oldest answer due. On failure, @out still has its PSN. */
 enum sxrc_reason sxrc_answer_describe(struct sxrc_engine *e, struct sxrc_outgoing *out,
 				      u32 max_packets)
@@ -253,6 +267,10 @@ enum sxrc_reason sxrc_answer_describe(struct sxrc_engine *e, struct sxrc_outgoin
 	out->desc.packet.operand = answer->original;
 	if (!atomic)
 		reason = describe_read(e, answer, out, max_packets);
+	if (reason && answer->answered) {
+		refuse_repeat(e, answer, out, reason);
+		reason = SXRC_OK;
+	}
 
 	if (!answer->length) {
 		set_due(r, answer, false);

@@ -25,7 +25,7 @@ void sxrc_engine_describe(struct sxrc_engine *e, struct sxrc_outgoing *out, u8 o
 	out->desc = (struct sxrc_descriptor) {
 		.packet = {
 			.count = 1,
-			.mtu = e->attr.mtu,
+			.mtu = sxrc_engine_is_datagram(e) ? SXRC_MAX_MTU : e->attr.mtu,
 			.opcode = opcode,
 			.pkey = SXRC_DEFAULT_PKEY,
 			.dest_qpn = e->attr.dest_qpn,
@@ -206,6 +206,7 @@ enum sxrc_progress sxrc_engine_produce(struct sxrc_engine *e, struct sxrc_outgoi
 				       u32 max_packets)
 {
 	enum sxrc_progress progress = SXRC_IDLE;
+	enum ib_qp_state state = e->state;
 
 	if (e->responder.had_turn && !sxrc_responder_owes_ack(&e->responder))
 		progress = produce_request(e, out, max_packets);
@@ -214,6 +215,9 @@ enum sxrc_progress sxrc_engine_produce(struct sxrc_engine *e, struct sxrc_outgoi
 		progress = sxrc_responder_produce(e, out, max_packets);
 	if (!progress)
 		progress = produce_request(e, out, max_packets);
+	/* A QP that has just failed has its queues to flush. */
+	if (!progress && e->state != state)
+		progress = SXRC_WORKED;
 
 	if (progress == SXRC_PRODUCED) {
 		sxrc_env_count(e, SXRC_COUNT_TX_PACKETS, out->desc.packet.count);

@@ -116,7 +116,7 @@ enum sxrc_progress sxrc_requester_produce(struct sxrc_engine *e, struct sxrc_out
 
 	work = sxrc_sq_current(e);
 	if (!work)
-		return e->state == IB_QPS_ERR ? SXRC_WORKED : SXRC_IDLE;
+		return SXRC_IDLE;
 
 	/* A bad request stops the queue, and fails once all before it are complete. */
 	if (work->failure) {

@@ -48,7 +48,7 @@ enum sxrc_progress sxrc_unreliable_produce(struct sxrc_engine *e, struct sxrc_ou
 
 	work = sxrc_sq_current(e);
 	if (!work)
-		return e->state == IB_QPS_ERR ? SXRC_WORKED : SXRC_IDLE;
+		return SXRC_IDLE;
 
 	if (work->failure) {
 		reason = work->failure;

@@ -138,7 +138,8 @@ bool sxrc_work_take(struct sxrc_engine *e, struct sxrc_work *work)
 
 	work->failure = measure(e, work);
 	if (!work->failure)
-		work->psns = sxrc_packets_for(work->length, e->attr.mtu);
+		work->psns = sxrc_engine_is_datagram(e) ?
+			     1 : sxrc_packets_for(work->length, e->attr.mtu);
 	return true;
 }
 
