@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/*
+ * The network between the QPs, and the scheduler that runs them. Time passes only
+ * while every QP is idle, and a QP that has said it is idle is not asked again
+ * until something happens to it.
+ */
+#ifndef SXRC_SIM_NETWORK_H
+#define SXRC_SIM_NETWORK_H
+
+#include "qp.h"
+
+#define LATENCY (10 * US)
+
+struct network {
+	/* Percentages, of what is put on the network. */
+	u32 loss;
+	u32 duplication;
+	u32 reordering;
+	u32 unserialised;	/* descriptors that travel as on the same-device link */
+
+	u64 max_delay;		/* of what is reordered */
+	u32 max_packets;	/* in a descriptor */
+	/* If set, it sees each packet or run, and drops it by returning true. */
+	bool (*drops)(const struct qp *from, const struct sxrc_packet *p);
+};
+
+extern struct network network;
+
+void network_reset(void);
+void network_randomise(void);
+bool network_is_faultless(void);
+void network_inject(const struct qp *from, struct qp *to, struct sxrc_packet p, const u8 *payload);
+int network_deliver_bytes(struct qp *to, const struct sxrc_path *path, const u8 *bth, u32 size);
+
+bool run_step(u64 limit);
+void run_for(u64 duration);
+
+#endif /* SXRC_SIM_NETWORK_H */
