@@ -1,0 +1,18 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#
+# Each C file here is a program, verbs_NAME. Other test programs may link
+# $(VERBS_TEST_LIB), followed by $(VERBS_TEST_LIBS).
+
+VERBS_TEST_LIB := $(BUILD)/obj/tests/verbs/libtest.a
+VERBS_TEST_LIBS := -libverbs -pthread
+VERBS_TESTS := $(patsubst tests/verbs/%.c,$(BUILD)/tests/verbs_%,$(wildcard tests/verbs/*.c))
+
+TEST_PROGRAMS += $(VERBS_TESTS)
+
+$(VERBS_TEST_LIB): $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/verbs/lib/*.c))
+	rm -f $@
+	$(AR) rcs $@ $^
+
+$(VERBS_TESTS): $(BUILD)/tests/verbs_%: $(BUILD)/obj/tests/verbs/%.o $(VERBS_TEST_LIB)
+	@mkdir -p $(@D)
+	$(CC) $(LDFLAGS) -o $@ $^ -Wl,--as-needed -lrdmacm $(VERBS_TEST_LIBS)

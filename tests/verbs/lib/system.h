@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* The machine around the verbs: commands, files, namespaces, processes. */
+#ifndef TEST_SYSTEM_H
+#define TEST_SYSTEM_H
+
+/* Runs a shell command, which must succeed. Its output lasts until the next. */
+const char *shell(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* The same, in an end's network namespace. */
+const char *shell_at(const char *role, const char *format, ...)
+	__attribute__((format(printf, 2, 3)));
+
+/* The number after the word @name in @text. */
+uint64_t number_after(const char *text, const char *name);
+
+/* The text lasts until the next call. */
+const char *read_text(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void write_text(const char *text, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* Moves the calling thread to an end's network namespace, or with NULL back. */
+void enter_namespace(const char *role);
+
+/* Whether both ends use the same device. */
+bool is_one_device(void);
+
+/* A port counter of an end's device. */
+uint64_t counter(const char *role, const char *name);
+
+/* Zeroed memory that children share. */
+void *shared_memory(size_t size);
+/* Runs @function in a child, which dies with its parent. */
+pid_t spawn(void (*function)(void *), void *argument);
+/* The child must succeed. */
+void join(pid_t child);
+/* The child must be running still, and must die. */
+void kill_child(pid_t child);
+
+#endif /* TEST_SYSTEM_H */
