@@ -11,20 +11,23 @@
 	 SIZE_IF(l, IETH, 4) + SIZE_IF(l, OPERAND, 8) + SIZE_IF(l, NONCE, 8) +	\
 	 SIZE_IF(l, BITMAP, 16))
 
-#define INFO(text, svc, op, l) { text, l, SXRC_##svc, SXRC_OP_##op, HEADER_SIZE(l) }
+#define INFO(text, svc, op, l) { text, l, SXRC_##svc, op, HEADER_SIZE(l) }
 
 #define ENTRY(svc, code, op, l)							\
 	[SXRC_PREFIX_##svc | SXRC_##code] = INFO(#svc "_" #code, svc, op, l)
 
 /* XRC is RC with an XRCETH in every request, and in no response. */
 #define REQUEST(code, op, l)							\
-	ENTRY(RC, code, op, l), ENTRY(XRC, code, op, (l) | SXRC_XRCETH)
+	ENTRY(RC, code, SXRC_OP_##op, l), ENTRY(XRC, code, SXRC_OP_##op, (l) | SXRC_XRCETH)
 #define RESPONSE(code, op, l)							\
-	ENTRY(RC, code, op, (l) | SXRC_RESPONSE), ENTRY(XRC, code, op, (l) | SXRC_RESPONSE)
+	ENTRY(RC, code, SXRC_OP_##op, (l) | SXRC_RESPONSE),			\
+	ENTRY(XRC, code, SXRC_OP_##op, (l) | SXRC_RESPONSE)
 #define CONNECTED(code, op, l)							\
-	REQUEST(code, op, l), ENTRY(UC, code, op, l)
+	ENTRY(RC, code, SXRC_OP_##op, l), ENTRY(UC, code, SXRC_OP_##op, l),	\
+	ENTRY(XRC, code, SXRC_OP_##op, (l) | SXRC_XRCETH)
 #define RDM(code, op, l)							\
-	[SXRC_RDM_##code] = INFO("RDM_" #code, RDM, op, (l) | SXRC_DETH | SXRC_RDMETH)
+	[SXRC_RDM_##code] = INFO("RDM_" #code, RDM, SXRC_OP_##op,		\
+				 (l) | SXRC_DETH | SXRC_RDMETH)
 
 #define WHOLE	(SXRC_FIRST | SXRC_LAST)
 #define FIRST	(SXRC_PAYLOAD | SXRC_FIRST)
@@ -61,8 +64,8 @@ const struct sxrc_opcode_info sxrc_opcodes[256] = {
 	RESPONSE(ACK,			ACK,		WHOLE | SXRC_AETH),
 	RESPONSE(ATOMIC_ACK,		ATOMIC_ACK,	WHOLE | SXRC_AETH | SXRC_ATOMICACKETH),
 
-	ENTRY(UD, SEND_ONLY,		SEND,		ONLY | SXRC_DETH),
-	ENTRY(UD, SEND_ONLY_IMM,	SEND,		ONLY | SXRC_DETH | SXRC_IMMDT),
+	ENTRY(UD, SEND_ONLY,		SXRC_OP_SEND,	ONLY | SXRC_DETH),
+	ENTRY(UD, SEND_ONLY_IMM,	SXRC_OP_SEND,	ONLY | SXRC_DETH | SXRC_IMMDT),
 
 	RDM(SEND,			SEND,		ONLY),
 	RDM(SEND_IMM,			SEND,		ONLY | SXRC_IMMDT),
@@ -72,7 +75,7 @@ const struct sxrc_opcode_info sxrc_opcodes[256] = {
 	RDM(NAK,			NAK,		WHOLE | SXRC_RESPONSE | SXRC_AETH),
 
 	/* Its sixteen reserved bytes are parsed as payload. */
-	[SXRC_CONGESTION_NOTIFICATION] = INFO("CNP", CNP, CONGESTION, ONLY),
+	[SXRC_CONGESTION_NOTIFICATION] = INFO("CNP", CNP, SXRC_OP_CONGESTION, ONLY),
 };
 
 static u8 only_to_last(u8 code)
