@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/*
+ * A QP's last route, kept until its path or the routing tables change. Only the
+ * QP's owner uses it, under RCU.
+ */
+#ifndef SXRC_NET_ROUTING_H
+#define SXRC_NET_ROUTING_H
+
+#include <rdma/sxrc_reason.h>
+
+#include "net/port.h"
+
+struct sxrc_route {
+	struct dst_entry *dst;
+	u32 cookie;
+	struct sxrc_path path;
+	u16 source_port;
+	u16 ip_id;
+	bool veth;
+	/* The peer is this same port, and this is the path as it sees it. */
+	bool local;
+	struct sxrc_path arrival;
+};
+
+bool sxrc_route_has_source(struct sxrc_port *port, const struct sxrc_path *path);
+enum sxrc_reason sxrc_route_update(struct sxrc_route *route, struct sxrc_port *port,
+				   const struct sxrc_path *path, u16 source_port);
+void sxrc_route_release(struct sxrc_route *route);
+
+#endif /* SXRC_NET_ROUTING_H */

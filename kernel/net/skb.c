@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "net/skb.h"
+
+/* More than this goes into pages: the slab would round it up too far. */
+#define MAX_LINEAR 1600
+
+/*
+ * An skb of @headers contiguous bytes and @length more, at most 64 KiB, none of
+ * them written yet. Returns NULL if memory is short, which callers treat as loss.
+ */
+struct sk_buff *sxrc_skb_alloc(u32 headroom, u32 headers, u32 length)
+{
+	u32 paged = length > MAX_LINEAR ? length : 0;
+	u32 linear = headers + length - paged;
+	struct sk_buff *skb;
+	int err;
+
+	skb = alloc_skb_with_frags(headroom + linear, paged, PAGE_ALLOC_COSTLY_ORDER, &err,
+				   GFP_ATOMIC | __GFP_NOWARN);
+	if (!skb)
+		return NULL;
+
+	skb_reserve(skb, headroom);
+	skb_put(skb, linear);
+	skb->len += paged;
+	skb->data_len = paged;
+	return skb;
+}
+
+/* A cursor at skb->data. The skb must have no frag_list. */
+struct sxrc_cursor sxrc_skb_cursor(const struct sk_buff *skb, struct sxrc_skb_view *view)
+{
+	const struct skb_shared_info *shared = skb_shinfo(skb);
+
+	view->spans[0] = sxrc_span_of(skb->data, skb_headlen(skb));
+	for (int i = 0; i < shared->nr_frags; i++)
+		view->spans[1 + i] = sxrc_span_of(skb_frag_address(&shared->frags[i]),
+						  skb_frag_size(&shared->frags[i]));
+	return sxrc_cursor_at(view->spans);
+}
+
+void sxrc_skb_write(struct sxrc_cursor *to, const void *data, u32 length)
+{
+	struct sxrc_span span = sxrc_span_of(data, length);
+	struct sxrc_cursor from = sxrc_cursor_at(&span);
+
+	sxrc_cursor_copy(to, &from, length);
+}

@@ -1,0 +1,168 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/*
+ * The ICRC covers the IPv4 ID, so the IP header is built here and not by the
+ * stack. Payload is copied first and the CRC taken of the copy: the program may
+ * change its buffer at any time.
+ *
+ * With GSO, packets of equal size share one trip through the stack. Each carries
+ * the ICRC that will be right once segmentation has given it its own headers.
+ */
+#include <linux/sizes.h>
+#include <net/ip.h>
+#include <net/ip6_checksum.h>
+#include <net/ipv6.h>
+#include <net/udp.h>
+
+#include "net/skb.h"
+#include "net/transmit.h"
+
+#define MAX_BATCH_BYTES		(GSO_LEGACY_MAX_SIZE - 1 - SXRC_IPV6_SIZE - SXRC_UDP_SIZE)
+#define MAX_BATCH_PACKETS	64U
+
+/* Less than a default qdisc holds, even of the smallest packets. */
+#define MAX_IN_TRANSIT		SZ_512K
+
+/* Whether the interface has so much queued that senders should let it drain. */
+bool sxrc_udp_is_congested(struct sxrc_port *port)
+{
+	struct sock *sk = sxrc_port_sock(port);
+
+	return sk && sk_wmem_alloc_get(sk) > MAX_IN_TRANSIT;
+}
+
+static struct sxrc_packet part_of(const struct sxrc_packet *run, u32 skip, u32 count)
+{
+	struct sxrc_packet part = *run;
+
+	sxrc_packet_slice(&part, skip, count);
+	return part;
+}
+
+static u32 size_of_packet(const struct sxrc_packet *run, u32 index)
+{
+	struct sxrc_packet packet = part_of(run, index, 1);
+
+	return sxrc_packet_size(&packet);
+}
+
+/* How many packets from @first on can be one batch: all but its last are alike. */
+static u32 batch_length(const struct sxrc_packet *run, u32 first, u32 size)
+{
+	u32 count = min3(run->count - first, MAX_BATCH_PACKETS, MAX_BATCH_BYTES / size);
+
+	if (count > 2 && size_of_packet(run, first + 1) != size)
+		return 1;
+	if (count > 1 && size_of_packet(run, first + count - 1) > size)
+		count--;
+	return count;
+}
+
+static void write_packet(struct sxrc_cursor *to, const u8 *ip, u16 segment,
+			 const struct sxrc_packet *p, struct sxrc_cursor *payload)
+{
+	u32 header_size = sxrc_packet_info(p)->header_size;
+	u32 padding = sxrc_padding(p->length);
+	u8 trailer[3 + SXRC_ICRC_SIZE] = {};
+	u8 headers[SXRC_MAX_HEADER_SIZE];
+	struct sxrc_cursor written = *to;
+	u32 crc;
+
+	sxrc_packet_build(p, headers);
+	sxrc_skb_write(to, headers, header_size);
+	sxrc_cursor_copy(to, payload, p->length);
+
+	crc = sxrc_icrc_start(ip, headers, segment, sxrc_packet_size(p));
+	sxrc_cursor_skip(&written, SXRC_BTH_SIZE);
+	crc = sxrc_cursor_crc32(&written, crc, header_size - SXRC_BTH_SIZE + p->length);
+	if (padding)
+		crc = sxrc_crc32(crc, trailer, padding);
+	put_unaligned_le32(~crc, trailer + padding);
+	sxrc_skb_write(to, trailer, padding + SXRC_ICRC_SIZE);
+}
+
+static noinline void write_packets(struct sk_buff *skb, const struct sxrc_packet *batch,
+				   struct sxrc_cursor *payload)
+{
+	struct sxrc_skb_view view;
+	struct sxrc_cursor to = sxrc_skb_cursor(skb, &view);
+
+	sxrc_cursor_skip(&to, skb_transport_offset(skb) + SXRC_UDP_SIZE);
+	for (u32 i = 0; i < batch->count; i++) {
+		struct sxrc_packet packet = part_of(batch, i, 1);
+
+		write_packet(&to, skb->data, i, &packet, payload);
+	}
+}
+
+/* Segmentation insists on a UDP checksum, where RoCEv2 would have zero. */
+static void mark_batch(struct sk_buff *skb, bool ipv4, u32 count, u32 size)
+{
+	u32 length = skb->len - skb_transport_offset(skb);
+
+	skb_shinfo(skb)->gso_type = SKB_GSO_UDP_L4;
+	skb_shinfo(skb)->gso_size = size;
+	skb_shinfo(skb)->gso_segs = count;
+	skb->ip_summed = CHECKSUM_PARTIAL;
+	skb->csum_start = skb_transport_header(skb) - skb->head;
+	skb->csum_offset = offsetof(struct udphdr, check);
+	udp_hdr(skb)->check = ipv4 ?
+		~udp_v4_check(length, ip_hdr(skb)->saddr, ip_hdr(skb)->daddr, 0) :
+		~udp_v6_check(length, &ipv6_hdr(skb)->saddr, &ipv6_hdr(skb)->daddr, 0);
+}
+
+static enum sxrc_reason send_batch(struct sock *sk, struct sxrc_route *route,
+				   const struct sxrc_packet *batch, u32 first_size,
+				   struct sxrc_cursor *payload)
+{
+	bool ipv4 = sxrc_path_is_ipv4(&route->path);
+	u32 ip_size = sxrc_path_ip_size(&route->path);
+	u32 size = sxrc_packet_size(batch);
+	struct sk_buff *skb;
+
+	/* A fragment would not be a RoCEv2 packet. */
+	if (ip_size + SXRC_UDP_SIZE + first_size > dst_mtu(route->dst))
+		return SXRC_REASON_PATH_MTU;
+
+	skb = sxrc_skb_alloc(LL_RESERVED_SPACE(READ_ONCE(route->dst->dev)),
+			     ip_size + SXRC_UDP_SIZE, size);
+	if (!skb)
+		return SXRC_REASON_NO_MEMORY;
+
+	skb_reset_network_header(skb);
+	skb_set_transport_header(skb, ip_size);
+	sxrc_ip_build(skb->data, &route->path, route->source_port, route->ip_id, size);
+	route->ip_id += batch->count;
+	write_packets(skb, batch, payload);
+	if (batch->count > 1)
+		mark_batch(skb, ipv4, batch->count, first_size);
+
+	skb_set_owner_w(skb, sk);
+	/* A flow of its own, although the socket is shared. */
+	skb_set_hash(skb, hash_32(route->source_port, 32), PKT_HASH_TYPE_L4);
+	skb_dst_set(skb, dst_clone(route->dst));
+
+	/* What the stack drops is lost like any other packet. */
+	if (ipv4)
+		ip_local_out(sock_net(sk), sk, skb);
+	else
+		ip6_local_out(sock_net(sk), sk, skb);
+	return SXRC_OK;
+}
+
+enum sxrc_reason sxrc_udp_send(struct sxrc_port *port, struct sxrc_route *route,
+			       const struct sxrc_packet *run, struct sxrc_cursor payload)
+{
+	enum sxrc_gso mode = READ_ONCE(port->gso);
+	bool gso = mode == SXRC_GSO_ON || (mode == SXRC_GSO_AUTO && route->veth);
+	struct sock *sk = sxrc_port_sock(port);
+	enum sxrc_reason reason = sk ? SXRC_OK : SXRC_REASON_PORT_DOWN;
+
+	for (u32 sent = 0; sent < run->count && !reason;) {
+		u32 size = size_of_packet(run, sent);
+		struct sxrc_packet batch = part_of(run, sent, gso ? batch_length(run, sent, size) : 1);
+
+		reason = send_batch(sk, route, &batch, size, &payload);
+		sent += batch.count;
+	}
+	return reason;
+}
