@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "runtime/cq.h"
+
+/* A CQ that has overrun is finished: it keeps what it holds, and takes no more. */
+void sxrc_cq_overrun(struct sxrc_cq *cq)
+{
+	struct ib_event event = {
+		.device = cq->ibcq.device,
+		.element.cq = &cq->ibcq,
+		.event = IB_EVENT_CQ_ERR,
+	};
+	unsigned long flags;
+	bool first;
+
+	spin_lock_irqsave(&cq->lock, flags);
+	first = !(cq->ring->flags & SXRC_RING_DEAD);
+	sxrc_ring_set_flag(cq->ring, SXRC_RING_DEAD, true);
+	spin_unlock_irqrestore(&cq->lock, flags);
+
+	if (first && cq->ibcq.event_handler)
+		cq->ibcq.event_handler(&event, cq->ibcq.cq_context);
+}
+
+static bool disarm(struct sxrc_ring *ring, bool solicited)
+{
+	u32 wanted = SXRC_ARM_NEXT | (solicited ? SXRC_ARM_SOLICITED : 0);
+
+	/* Either this sees the CQ armed, or the poll after arming sees the entry. */
+	smp_mb();
+	return READ_ONCE(ring->header->armed) & wanted && xchg(&ring->header->armed, 0);
+}
+
+/* Returns false if the completion is lost to an overrun. */
+bool sxrc_cq_add(struct sxrc_cq *cq, struct sxrc_cqe *cqe, bool solicited)
+{
+	bool room, notify = false;
+	struct sxrc_ring *ring;
+	unsigned long flags;
+
+	spin_lock_irqsave(&cq->lock, flags);
+	ring = cq->ring;
+	room = !(ring->flags & SXRC_RING_DEAD) && ring->index - sxrc_ring_consumer(ring) < ring->slots;
+	if (room) {
+		if (cq->timestamps)
+			cqe->timestamp = ktime_get_ns();
+		*(struct sxrc_cqe *)sxrc_ring_slot(ring, ring->index) = *cqe;
+		sxrc_ring_produce(ring, ++ring->index);
+		notify = disarm(ring, solicited || cqe->status != IB_WC_SUCCESS);
+	}
+	spin_unlock_irqrestore(&cq->lock, flags);
+
+	if (!room)
+		sxrc_cq_overrun(cq);
+	if (notify && cq->ibcq.comp_handler) {
+		spin_lock(&cq->notify_lock);
+		cq->ibcq.comp_handler(&cq->ibcq, cq->ibcq.cq_context);
+		spin_unlock(&cq->notify_lock);
+	}
+	return room;
+}

@@ -1,0 +1,166 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* The engine's surroundings in the kernel. The caller owns the QP. */
+#include <linux/random.h>
+
+#include "runtime/qp.h"
+#include "transport/env.h"
+
+int sxrc_env_take_send(struct sxrc_engine *e, struct sxrc_work *work)
+{
+	struct sxrc_ring *ring = sxrc_engine_qp(e)->sq;
+	int posted = sxrc_ring_posted_or_ask(ring);
+	const struct sxrc_send_wqe *wqe;
+
+	if (posted <= 0)
+		return posted ?: -EAGAIN;
+
+	wqe = sxrc_ring_slot(ring, ring->index++);
+	work->wqe = *wqe;
+	/* The size must come from the copy, whatever the compiler might prefer. */
+	barrier();
+	memcpy(work->body, wqe + 1,
+	       min_t(u32, sxrc_wqe_body_size(&work->wqe), ring->stride - sizeof(*wqe)));
+	return 0;
+}
+
+/* An XRC SRQ can go at any time, but not within a run. */
+static struct sxrc_srq *find_srq(struct sxrc_qp *qp, u32 srqn)
+{
+	struct sxrc_srq *srq;
+
+	if (!qp->xrcd)
+		return qp->srq;
+
+	srq = xa_load(&qp->dev->srqs, srqn);
+	if (!srq)
+		return ERR_PTR(-ENOENT);
+	return srq->ibsrq.ext.xrc.xrcd == qp->xrcd ? srq : ERR_PTR(-EXDEV);
+}
+
+int sxrc_env_find_srq(struct sxrc_engine *e, u32 srqn, const void **pd)
+{
+	struct sxrc_srq *srq = find_srq(sxrc_engine_qp(e), srqn);
+
+	if (IS_ERR(srq))
+		return PTR_ERR(srq);
+	*pd = srq->ibsrq.pd;
+	return 0;
+}
+
+int sxrc_env_take_receive(struct sxrc_engine *e, u32 srqn, struct sxrc_receive *receive)
+{
+	struct sxrc_qp *qp = sxrc_engine_qp(e);
+	struct sxrc_srq *srq;
+
+	/* Only flushing needs to hear of new receives; otherwise a packet comes. */
+	if (qp->rq)
+		return sxrc_rq_take(qp->rq, e->state == IB_QPS_ERR ?
+				    sxrc_ring_posted_or_ask(qp->rq) : sxrc_ring_posted(qp->rq),
+				    receive);
+
+	/* If it has only just gone, the retry will find it unknown. */
+	srq = find_srq(qp, srqn);
+	return IS_ERR(srq) ? -EAGAIN : sxrc_srq_take(srq, receive);
+}
+
+static void complete_on(struct sxrc_qp *qp, struct sxrc_cq *cq, struct sxrc_cqe *cqe,
+			bool solicited)
+{
+	if (sxrc_cq_add(cq, cqe, solicited))
+		return;
+
+	qp->overrun = true;
+	sxrc_explain(&qp->engine, SXRC_REASON_CQ_OVERRUN,
+		     "lost a completion: its CQ of %d entries has overrun", cq->ibcq.cqe);
+}
+
+void sxrc_env_complete_send(struct sxrc_engine *e, struct sxrc_cqe *cqe)
+{
+	struct sxrc_qp *qp = sxrc_engine_qp(e);
+
+	/* First, so that whoever sees the completion has room to post. */
+	sxrc_ring_consume(qp->sq, ++qp->sq_released);
+	if (cqe)
+		complete_on(qp, qp->send_cq, cqe, false);
+}
+
+void sxrc_env_complete_receive(struct sxrc_engine *e, u32 srqn, struct sxrc_cqe *cqe,
+			       bool solicited)
+{
+	struct sxrc_qp *qp = sxrc_engine_qp(e);
+	struct sxrc_srq *srq = find_srq(qp, srqn);
+
+	/* A receive whose XRC SRQ is gone has nowhere to complete. */
+	if (!IS_ERR(srq))
+		complete_on(qp, qp->xrcd ? to_sxrc_cq(srq->ibsrq.ext.cq) : qp->recv_cq, cqe,
+			    solicited);
+}
+
+bool sxrc_env_find_path(struct sxrc_engine *e, u32 number, struct sxrc_path *path)
+{
+	const struct sxrc_ah *ah = xa_load(&sxrc_engine_qp(e)->dev->ahs, number);
+
+	if (!ah || ah->pd != e->pd)
+		return false;
+	*path = ah->path;
+	return true;
+}
+
+enum sxrc_verdict sxrc_env_access(struct sxrc_engine *e, struct sxrc_access *access,
+				  struct sxrc_span *span)
+{
+	struct sxrc_qp *qp = sxrc_engine_qp(e);
+
+	return sxrc_key_access(&qp->dev->keys, e->qpn, access, span, &qp->pinned);
+}
+
+const char *sxrc_env_bind(struct sxrc_engine *e, const struct sxrc_send_wqe *wqe)
+{
+	struct sxrc_qp *qp = sxrc_engine_qp(e);
+
+	sxrc_region_unpin(&qp->pinned);
+	if (wqe->opcode == SXRC_WR_REG_MR)
+		return sxrc_key_register(&qp->dev->keys, e->pd, wqe);
+	return sxrc_key_bind(&qp->dev->keys, e->pd, e->qpn, e->service != SXRC_XRC, wqe);
+}
+
+const char *sxrc_env_invalidate(struct sxrc_engine *e, const void *pd, u32 key, bool remote)
+{
+	struct sxrc_qp *qp = sxrc_engine_qp(e);
+
+	sxrc_region_unpin(&qp->pinned);
+	return sxrc_key_invalidate(&qp->dev->keys, pd, key, remote);
+}
+
+u64 sxrc_env_random(struct sxrc_engine *e)
+{
+	return get_random_u64();
+}
+
+void sxrc_env_state_changed(struct sxrc_engine *e, enum ib_qp_state old)
+{
+}
+
+void sxrc_env_event(struct sxrc_engine *e, enum ib_event_type type)
+{
+	struct ib_qp *ibqp = sxrc_engine_qp(e)->ibqp;
+	struct ib_event event = { .device = ibqp->device, .element.qp = ibqp, .event = type };
+
+	/* For a shared target, the core has put its own fan-out here. */
+	if (ibqp->event_handler)
+		ibqp->event_handler(&event, ibqp->qp_context);
+}
+
+void sxrc_env_count(struct sxrc_engine *e, enum sxrc_counter counter, u32 amount)
+{
+	struct sxrc_qp *qp = sxrc_engine_qp(e);
+
+	qp->counts.values[counter] += amount;
+	this_cpu_add(qp->counter->values[counter], amount);
+}
+
+void sxrc_env_record(struct sxrc_engine *e, enum sxrc_reason reason, const char *format,
+		     va_list args)
+{
+	sxrc_log_add(&sxrc_engine_qp(e)->dev->log, e->qpn, true, reason, format, args);
+}

@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include <linux/jhash.h>
+#include <linux/rtnetlink.h>
+
+#include "runtime/link.h"
+#include "runtime/multicast.h"
+
+/* The core refuses to destroy a QP that is still attached. */
+struct attachment {
+	struct hlist_node node;
+	union ib_gid group;
+	struct sxrc_qp *qp;
+	struct rcu_head rcu;
+};
+
+static u32 hash_group(const u8 *group)
+{
+	return jhash(group, SXRC_GID_SIZE, 0);
+}
+
+/* Find a QP's attachment to a group, and count the group's members. */
+static struct attachment *find(struct sxrc_qp *qp, const union ib_gid *group, u32 *members)
+{
+	struct attachment *a, *found = NULL;
+
+	ASSERT_RTNL();
+	*members = 0;
+	hash_for_each_possible(qp->dev->attachments, a, node, hash_group(group->raw)) {
+		if (memcmp(&a->group, group, sizeof(*group)))
+			continue;
+		++*members;
+		if (a->qp == qp)
+			found = a;
+	}
+	return found;
+}
+
+static int attach(struct sxrc_qp *qp, const union ib_gid *group)
+{
+	struct sxrc_device *dev = qp->dev;
+	struct attachment *a;
+	u32 members;
+	int err;
+
+	if (find(qp, group, &members))
+		return -EEXIST;
+	if (members == SXRC_MAX_GROUP_QPS || (!members && dev->groups == SXRC_MAX_GROUPS))
+		return -ENOMEM;
+
+	a = kzalloc(sizeof(*a), GFP_KERNEL_ACCOUNT);
+	if (!a)
+		return -ENOMEM;
+	a->group = *group;
+	a->qp = qp;
+
+	err = sxrc_port_join(&dev->port, a->group.raw);
+	if (err) {
+		kfree(a);
+		return err;
+	}
+	dev->groups += !members;
+	hash_add_rcu(dev->attachments, &a->node, hash_group(group->raw));
+	return 0;
+}
+
+int sxrc_multicast_attach(struct sxrc_qp *qp, const union ib_gid *group)
+{
+	int err;
+
+	rtnl_lock();
+	err = attach(qp, group);
+	rtnl_unlock();
+	return err;
+}
+
+int sxrc_multicast_detach(struct sxrc_qp *qp, const union ib_gid *group)
+{
+	struct attachment *a;
+	u32 members;
+
+	rtnl_lock();
+	a = find(qp, group, &members);
+	if (a) {
+		hash_del_rcu(&a->node);
+		qp->dev->groups -= members == 1;
+		sxrc_port_leave(&qp->dev->port, a->group.raw);
+		kfree_rcu(a, rcu);
+	}
+	rtnl_unlock();
+	return a ? 0 : -EINVAL;
+}
+
+/* Takes over @skb. Other users of the interface may have joined its group. */
+void sxrc_multicast_deliver(struct sxrc_run *run, struct sxrc_device *dev, struct sk_buff *skb)
+{
+	struct sxrc_path path;
+	struct attachment *a;
+
+	sxrc_ip_parse(&path, skb_network_header(skb));
+	hash_for_each_possible_rcu(dev->attachments, a, node, hash_group(path.local)) {
+		struct sk_buff *copy;
+
+		if (memcmp(a->group.raw, path.local, SXRC_GID_SIZE))
+			continue;
+
+		copy = skb_clone(skb, GFP_ATOMIC);
+		if (copy)
+			sxrc_link_offer(run, a->qp, copy);
+		else
+			sxrc_device_explain(dev, a->qp->engine.qpn, SXRC_REASON_NO_MEMORY,
+					    "A multicast packet was dropped: memory is short");
+	}
+	consume_skb(skb);
+}

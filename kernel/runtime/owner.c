@@ -1,0 +1,374 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include <linux/wait_bit.h>
+
+#include "net/transmit.h"
+#include "runtime/inbox.h"
+#include "runtime/link.h"
+#include "runtime/owner.h"
+#include "transport/env.h"
+
+/* Budgets are in packets; a piece of local work counts as one. */
+#define TURN_BUDGET		64
+#define RUN_BUDGET		256
+
+/* A short turn is not worth reading the clock again for. */
+#define SHORT_TURN		4
+
+#define CONGESTION_PAUSE	(200 * NSEC_PER_USEC)
+
+DEFINE_SRCU(sxrc_srcu);
+
+struct sxrc_run {
+	/* Above one, an interface has delivered a packet from within transmit. */
+	int depth;
+	int budget;
+	int srcu_index;
+	u64 now;
+	struct list_head qps;
+	struct sxrc_outgoing out;
+};
+
+struct sxrc_backlog {
+	spinlock_t lock;	/* guards the list */
+	struct list_head qps;
+	struct work_struct work;
+};
+
+static DEFINE_PER_CPU(struct sxrc_run, runs);
+static DEFINE_PER_CPU(struct sxrc_backlog, backlogs);
+static struct workqueue_struct *workers;
+
+static void defer_locked(struct sxrc_qp *qp)
+{
+	struct sxrc_backlog *backlog = raw_cpu_ptr(&backlogs);
+
+	lockdep_assert_held(&qp->lock);
+	if (qp->backlog || qp->stops)
+		return;
+
+	qp->backlog = backlog;
+	spin_lock(&backlog->lock);
+	list_add_tail(&qp->backlog_node, &backlog->qps);
+	spin_unlock(&backlog->lock);
+	queue_work(workers, &backlog->work);
+}
+
+void sxrc_qp_defer(struct sxrc_qp *qp)
+{
+	unsigned long flags;
+
+	spin_lock_irqsave(&qp->lock, flags);
+	if (qp->owner)
+		qp->poked = true;
+	else
+		defer_locked(qp);
+	spin_unlock_irqrestore(&qp->lock, flags);
+}
+
+static bool claim_locked(struct sxrc_run *run, struct sxrc_qp *qp)
+{
+	lockdep_assert_held(&qp->lock);
+	if (qp->owner || qp->stops)
+		return false;
+
+	WRITE_ONCE(qp->owner, run);
+	list_add_tail(&qp->run_node, &run->qps);
+	return true;
+}
+
+/* See to it that the QP gets a turn: in this run, or from its present owner. */
+void sxrc_run_poke(struct sxrc_run *run, struct sxrc_qp *qp)
+{
+	unsigned long flags;
+
+	spin_lock_irqsave(&qp->lock, flags);
+	if (!claim_locked(run, qp))
+		qp->poked = true;
+	spin_unlock_irqrestore(&qp->lock, flags);
+}
+
+static void update_engine(const struct sxrc_run *run, struct sxrc_qp *qp)
+{
+	/* Another CPU's run may have read the clock later than this one. */
+	qp->engine.now = max(qp->engine.now, run->now);
+	qp->engine.link_mtu = READ_ONCE(qp->dev->port.mtu);
+}
+
+/* Whether the caller may give the engine a packet now, overtaking none. */
+bool sxrc_run_claim_to_receive(struct sxrc_run *run, struct sxrc_qp *qp)
+{
+	unsigned long flags;
+	bool owned = true;
+
+	if (sxrc_run_is_nested(run) || !skb_queue_empty_lockless(&qp->inbox))
+		return false;
+
+	/* Only this CPU makes this run an owner, or ends that. */
+	if (READ_ONCE(qp->owner) != run) {
+		spin_lock_irqsave(&qp->lock, flags);
+		owned = claim_locked(run, qp);
+		spin_unlock_irqrestore(&qp->lock, flags);
+	}
+	if (owned)
+		update_engine(run, qp);
+	return owned;
+}
+
+/* Produce up to @quota packets. Returns whether the engine may have more. */
+static bool produce(struct sxrc_run *run, struct sxrc_qp *qp, int quota)
+{
+	struct sxrc_engine *e = &qp->engine;
+
+	while (quota > 0) {
+		enum sxrc_progress progress;
+		int cost = 1;
+
+		if (qp->overrun && e->state != IB_QPS_ERR)
+			sxrc_engine_fail(e, SXRC_REASON_CQ_OVERRUN);
+
+		progress = sxrc_engine_produce(e, &run->out, min(quota, sxrc_link_max_run(qp)));
+		if (progress == SXRC_PRODUCED) {
+			cost = run->out.desc.packet.count;
+			sxrc_link_send(run, qp, &run->out.desc);
+		}
+		sxrc_region_unpin(&qp->pinned);
+		if (progress == SXRC_IDLE)
+			return false;
+
+		quota -= cost;
+		run->budget -= cost;
+	}
+	return true;
+}
+
+/*
+ * Progress moves the deadline on all the time, so the timer is reprogrammed only
+ * for an earlier one. If it then fires early, the turn sets it again.
+ */
+static void set_timer(struct sxrc_qp *qp, u64 deadline)
+{
+	if (qp->timer_at <= qp->engine.now)
+		qp->timer_at = SXRC_NEVER;
+	if (deadline >= qp->timer_at)
+		return;
+
+	qp->timer_at = deadline;
+	hrtimer_start(&qp->timer, ns_to_ktime(deadline), HRTIMER_MODE_ABS_SOFT);
+}
+
+/* Returns whether the QP wants another turn. */
+static bool take_turn(struct sxrc_run *run, struct sxrc_qp *qp)
+{
+	struct sxrc_engine *e = &qp->engine;
+	bool congested = !qp->route.local && sxrc_udp_is_congested(&qp->dev->port);
+	bool fresh = run->budget == RUN_BUDGET;
+	int quota = clamp(run->budget, 0, TURN_BUDGET);
+	u64 pause_until = SXRC_NEVER;
+	bool more;
+
+	update_engine(run, qp);
+	run->budget -= sxrc_inbox_drain(qp, quota);
+	/* An ACK may be waiting in what is left of the inbox. */
+	if (skb_queue_empty_lockless(&qp->inbox) || e->now > sxrc_engine_deadline(e) + NSEC_PER_SEC)
+		sxrc_engine_timeout(e);
+
+	/*
+	 * What this run has sent may only be waiting for the run to end. But if
+	 * the interface was behind from the start, trickle until it catches up.
+	 */
+	if (congested) {
+		quota = fresh;
+		run->budget = 0;
+	}
+	/* An ACK is never put off: its peer's time-out is running. */
+	if (!quota && sxrc_responder_owes_ack(&e->responder))
+		quota = 1;
+
+	more = produce(run, qp, quota);
+	if (more && congested && fresh) {
+		pause_until = e->now + CONGESTION_PAUSE;
+		more = false;
+	}
+	set_timer(qp, min(sxrc_engine_deadline(e), pause_until));
+	return more;
+}
+
+static void end_turn(struct sxrc_run *run, struct sxrc_qp *qp, bool more)
+{
+	unsigned long flags;
+	bool awaited;
+
+	spin_lock_irqsave(&qp->lock, flags);
+	more |= qp->poked || !skb_queue_empty(&qp->inbox);
+	qp->poked = false;
+	awaited = qp->stops;
+	WRITE_ONCE(qp->owner, NULL);
+	if (more && run->budget > 0)
+		claim_locked(run, qp);
+	else if (more)
+		defer_locked(qp);
+	spin_unlock_irqrestore(&qp->lock, flags);
+
+	if (awaited) {
+		/* wake_up_var() looks for waiters without taking a lock. */
+		smp_mb();
+		wake_up_var(&qp->owner);
+	}
+}
+
+struct sxrc_run *sxrc_run_begin(void) __acquires(RCU)
+{
+	struct sxrc_run *run;
+
+	local_bh_disable();
+	rcu_read_lock();
+	run = this_cpu_ptr(&runs);
+	if (!run->depth++) {
+		run->srcu_index = srcu_read_lock(&sxrc_srcu);
+		__release(&sxrc_srcu);
+		run->budget = RUN_BUDGET;
+		run->now = ktime_get_ns();
+	}
+	return run;
+}
+
+/* Within transmit the engine's output is in use, so arrivals wait in inboxes. */
+bool sxrc_run_is_nested(const struct sxrc_run *run)
+{
+	return run->depth > 1;
+}
+
+void sxrc_run_end(struct sxrc_run *run) __releases(RCU)
+{
+	while (!sxrc_run_is_nested(run) && !list_empty(&run->qps)) {
+		struct sxrc_qp *qp = list_first_entry(&run->qps, struct sxrc_qp, run_node);
+		int before = run->budget;
+
+		list_del(&qp->run_node);
+		end_turn(run, qp, take_turn(run, qp));
+		if (before - run->budget > SHORT_TURN && !list_empty(&run->qps))
+			run->now = ktime_get_ns();
+	}
+	if (!--run->depth) {
+		__acquire(&sxrc_srcu);
+		srcu_read_unlock(&sxrc_srcu, run->srcu_index);
+	}
+	rcu_read_unlock();
+	local_bh_enable();
+}
+
+void sxrc_qp_run(struct sxrc_qp *qp)
+{
+	struct sxrc_run *run = sxrc_run_begin();
+
+	sxrc_run_poke(run, qp);
+	sxrc_run_end(run);
+}
+
+static enum hrtimer_restart timer_fired(struct hrtimer *timer)
+{
+	sxrc_qp_run(container_of(timer, struct sxrc_qp, timer));
+	return HRTIMER_NORESTART;
+}
+
+/* One QP a call: the work queue then shares the CPU out between all its users. */
+static void serve_backlog(struct work_struct *work)
+{
+	struct sxrc_backlog *backlog = container_of(work, struct sxrc_backlog, work);
+	struct sxrc_run *run = sxrc_run_begin();
+	struct sxrc_qp *qp;
+
+	spin_lock_irq(&backlog->lock);
+	qp = list_first_entry_or_null(&backlog->qps, struct sxrc_qp, backlog_node);
+	if (qp)
+		list_del_init(&qp->backlog_node);
+	if (!list_empty(&backlog->qps))
+		queue_work(workers, work);
+	spin_unlock_irq(&backlog->lock);
+
+	if (qp) {
+		spin_lock_irq(&qp->lock);
+		qp->backlog = NULL;
+		spin_unlock_irq(&qp->lock);
+		sxrc_run_poke(run, qp);
+	}
+	sxrc_run_end(run);
+	cond_resched();
+}
+
+static bool is_unowned(struct sxrc_qp *qp)
+{
+	bool unowned;
+
+	spin_lock_irq(&qp->lock);
+	unowned = !qp->owner;
+	spin_unlock_irq(&qp->lock);
+	return unowned;
+}
+
+void sxrc_qp_stop(struct sxrc_qp *qp)
+{
+	spin_lock_irq(&qp->lock);
+	qp->stops++;
+	spin_unlock_irq(&qp->lock);
+	wait_var_event(&qp->owner, is_unowned(qp));
+}
+
+/* Whatever came up meanwhile, or was caused by the caller, is done here. */
+void sxrc_qp_resume(struct sxrc_qp *qp)
+{
+	spin_lock_irq(&qp->lock);
+	qp->stops--;
+	spin_unlock_irq(&qp->lock);
+	sxrc_qp_run(qp);
+}
+
+void sxrc_qp_init_owner(struct sxrc_qp *qp)
+{
+	spin_lock_init(&qp->lock);
+	__skb_queue_head_init(&qp->inbox);
+	INIT_LIST_HEAD(&qp->backlog_node);
+	hrtimer_setup(&qp->timer, timer_fired, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_SOFT);
+	qp->timer_at = SXRC_NEVER;
+}
+
+/*
+ * Afterwards only RCU readers that had already found the QP still see it. They
+ * can take its lock and add to its inbox, and nothing else.
+ */
+void sxrc_qp_stop_for_good(struct sxrc_qp *qp)
+{
+	sxrc_qp_stop(qp);
+	hrtimer_cancel(&qp->timer);
+
+	spin_lock_irq(&qp->lock);
+	if (qp->backlog) {
+		spin_lock(&qp->backlog->lock);
+		list_del_init(&qp->backlog_node);
+		spin_unlock(&qp->backlog->lock);
+	}
+	spin_unlock_irq(&qp->lock);
+	sxrc_inbox_close(qp);
+}
+
+int sxrc_owner_init(void)
+{
+	int cpu;
+
+	for_each_possible_cpu(cpu) {
+		struct sxrc_backlog *backlog = per_cpu_ptr(&backlogs, cpu);
+
+		INIT_LIST_HEAD(&per_cpu_ptr(&runs, cpu)->qps);
+		spin_lock_init(&backlog->lock);
+		INIT_LIST_HEAD(&backlog->qps);
+		INIT_WORK(&backlog->work, serve_backlog);
+	}
+	/* Unbound, so that it need not share a CPU with the program that polls. */
+	workers = alloc_workqueue("sxrc", WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
+	return workers ? 0 : -ENOMEM;
+}
+
+void sxrc_owner_exit(void)
+{
+	destroy_workqueue(workers);
+}
