@@ -1,0 +1,212 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* "rdma link add", and following the interface from then on. */
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
+#include <linux/if_arp.h>
+#include <linux/if_vlan.h>
+#include <linux/inetdevice.h>
+#include <net/addrconf.h>
+#include <rdma/rdma_netlink.h>
+
+#include "net/socket.h"
+#include "verbs/verbs.h"
+
+static struct workqueue_struct *rescans;
+
+static void announce_port(struct sxrc_device *dev)
+{
+	struct ib_event event = {
+		.device = &dev->ibdev,
+		.element.port_num = SXRC_PORT_NUM,
+		.event = dev->port.active ? IB_EVENT_PORT_ACTIVE : IB_EVENT_PORT_ERR,
+	};
+
+	ASSERT_RTNL();
+	if (!ib_device_try_get(&dev->ibdev))
+		return;
+	ib_dispatch_event(&event);
+	ib_device_put(&dev->ibdev);
+}
+
+/* Verbs have no event for a new MTU, so an active port announces itself again. */
+void sxrc_device_refresh(struct sxrc_device *dev)
+{
+	if (dev->port.ndev && sxrc_port_refresh(&dev->port))
+		announce_port(dev);
+}
+
+static void unregister_soon(struct sxrc_device *dev)
+{
+	/* If this fails it is going already, or sxrc_newlink() will notice. */
+	if (!ib_device_try_get(&dev->ibdev))
+		return;
+	ib_unregister_device_queued(&dev->ibdev);
+	ib_device_put(&dev->ibdev);
+}
+
+/*
+ * The interface is being deleted, or moved to another namespace. Unregistering
+ * needs the RTNL and so comes later, but the namespace may end before it does:
+ * sockets and routes go now.
+ */
+static void lose_interface(struct sxrc_device *dev)
+{
+	sxrc_port_detach(&dev->port);
+	sxrc_device_fail_qps(dev, SXRC_REASON_DEVICE_GONE, "its interface is gone");
+	unregister_soon(dev);
+}
+
+static int netdev_event(struct notifier_block *block, unsigned long event, void *info)
+{
+	struct sxrc_port *port = sxrc_listener_find_port(netdev_notifier_info_to_dev(info));
+
+	if (!port)
+		return NOTIFY_DONE;
+
+	switch (event) {
+	case NETDEV_UNREGISTER:
+		lose_interface(sxrc_port_device(port));
+		break;
+	case NETDEV_UP:
+	case NETDEV_DOWN:
+	case NETDEV_CHANGE:
+	case NETDEV_CHANGEMTU:
+		sxrc_device_refresh(sxrc_port_device(port));
+		break;
+	}
+	return NOTIFY_OK;
+}
+
+static void rescan(struct work_struct *work)
+{
+	struct sxrc_device *dev = container_of(work, struct sxrc_device, rescan);
+
+	rdma_roce_rescan_device(&dev->ibdev);
+	ib_device_put(&dev->ibdev);
+}
+
+/* The core keeps GIDs current only on Ethernet, so tell it of lo's addresses. */
+static int address_event(struct net_device *ndev, unsigned long event)
+{
+	struct ib_device *ibdev;
+
+	if (event != NETDEV_UP || !(ndev->flags & IFF_LOOPBACK))
+		return NOTIFY_DONE;
+
+	ibdev = ib_device_get_by_netdev(ndev, (enum rdma_driver_id)SXRC_DRIVER_ID);
+	if (ibdev && !queue_work(rescans, &to_sxrc_device(ibdev)->rescan))
+		ib_device_put(ibdev);
+	return NOTIFY_OK;
+}
+
+static int ipv4_event(struct notifier_block *block, unsigned long event, void *address)
+{
+	return address_event(((struct in_ifaddr *)address)->ifa_dev->dev, event);
+}
+
+static int ipv6_event(struct notifier_block *block, unsigned long event, void *address)
+{
+	return address_event(((struct inet6_ifaddr *)address)->idev->dev, event);
+}
+
+static struct notifier_block netdev_notifier = { .notifier_call = netdev_event };
+static struct notifier_block ipv4_notifier = { .notifier_call = ipv4_event };
+static struct notifier_block ipv6_notifier = { .notifier_call = ipv6_event };
+
+static int attach(struct sxrc_device *dev, const char *name, struct net_device *ndev)
+{
+	int err;
+
+	ASSERT_RTNL();
+	if (ndev->reg_state != NETREG_REGISTERED)
+		return -ENODEV;
+	if (sxrc_listener_find_port(ndev))
+		return -EEXIST;
+
+	err = sxrc_port_attach(&dev->port, ndev);
+	if (err == -EADDRINUSE)
+		pr_err("cannot add %s: UDP port %d is in use in the namespace of %s (is rdma_rxe loaded?)\n",
+		       name, SXRC_UDP_PORT, ndev->name);
+	if (err)
+		return err;
+
+	/* The core gives a VLAN's addresses only to a device on its parent. */
+	return ib_device_set_netdev(&dev->ibdev, is_vlan_dev(ndev) ? vlan_dev_real_dev(ndev) : ndev,
+				    SXRC_PORT_NUM);
+}
+
+/* The notifier could not tell the core of anything during registration. */
+static void catch_up(struct sxrc_device *dev, bool was_active)
+{
+	rtnl_lock();
+	if (!dev->port.ndev)
+		unregister_soon(dev);
+	else if (dev->port.active != was_active)
+		announce_port(dev);
+	rtnl_unlock();
+}
+
+static int sxrc_newlink(const char *name, struct net_device *ndev)
+{
+	struct sxrc_device *dev;
+	bool was_active;
+	int err;
+
+	if (ndev->type != ARPHRD_ETHER && ndev->type != ARPHRD_LOOPBACK)
+		return -EOPNOTSUPP;
+
+	dev = sxrc_device_alloc(ndev);
+	if (!dev)
+		return -ENOMEM;
+	INIT_WORK(&dev->rescan, rescan);
+
+	rtnl_lock();
+	err = attach(dev, name, ndev);
+	was_active = dev->port.active;
+	rtnl_unlock();
+
+	/* Once registered, it can be deleted at any moment. */
+	get_device(&dev->ibdev.dev);
+	if (!err)
+		err = ib_register_device(&dev->ibdev, name, NULL);
+	if (err)
+		ib_dealloc_device(&dev->ibdev);
+	else
+		catch_up(dev, was_active);
+	put_device(&dev->ibdev.dev);
+	return err;
+}
+
+static struct rdma_link_ops link_ops = {
+	.type = "sxrc",
+	.newlink = sxrc_newlink,
+};
+
+int sxrc_link_init(void)
+{
+	int err;
+
+	rescans = alloc_ordered_workqueue("sxrc_gids", 0);
+	if (!rescans)
+		return -ENOMEM;
+
+	err = register_netdevice_notifier(&netdev_notifier);
+	if (err) {
+		destroy_workqueue(rescans);
+		return err;
+	}
+	register_inetaddr_notifier(&ipv4_notifier);
+	register_inet6addr_notifier(&ipv6_notifier);
+	rdma_link_register(&link_ops);
+	return 0;
+}
+
+void sxrc_link_exit(void)
+{
+	rdma_link_unregister(&link_ops);
+	ib_unregister_driver((enum rdma_driver_id)SXRC_DRIVER_ID);
+	unregister_inet6addr_notifier(&ipv6_notifier);
+	unregister_inetaddr_notifier(&ipv4_notifier);
+	unregister_netdevice_notifier(&netdev_notifier);
+	destroy_workqueue(rescans);
+}

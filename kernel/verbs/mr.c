@@ -1,0 +1,255 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/*
+ * Memory regions. The device has no DMA: a page list holds kernel addresses, and
+ * so do the "DMA addresses" that kernel users pass.
+ */
+#include <rdma/ib_umem.h>
+
+#include "verbs/verbs.h"
+
+#define REMOTE_ACCESS (IB_ACCESS_REMOTE_READ | IB_ACCESS_REMOTE_WRITE | IB_ACCESS_REMOTE_ATOMIC)
+
+struct sxrc_mr {
+	struct ib_mr ibmr;
+	struct ib_umem *umem;
+	struct sxrc_region region;
+};
+
+/* User memory, pinned and listed. */
+struct user_pages {
+	struct ib_umem *umem;
+	void **pages;
+};
+
+static struct sxrc_mr *to_sxrc_mr(struct ib_mr *ibmr)
+{
+	return container_of(ibmr, struct sxrc_mr, ibmr);
+}
+
+static struct sxrc_mr *new_mr(struct ib_pd *pd, enum sxrc_region_type type)
+{
+	struct sxrc_device *dev = to_sxrc_device(pd->device);
+	struct sxrc_mr *mr;
+
+	if (!sxrc_device_charge(dev, SXRC_RES_MR))
+		return NULL;
+
+	mr = kzalloc(sizeof(*mr), GFP_KERNEL_ACCOUNT);
+	if (!mr) {
+		sxrc_device_uncharge(dev, SXRC_RES_MR);
+		return NULL;
+	}
+	mr->ibmr.device = pd->device;
+	mr->region.type = type;
+	mr->region.valid = type == SXRC_REGION_FIXED;
+	mr->region.mapping.pd = pd;
+	return mr;
+}
+
+static void free_mr(struct sxrc_mr *mr)
+{
+	sxrc_device_uncharge(to_sxrc_device(mr->ibmr.device), SXRC_RES_MR);
+	ib_umem_release(mr->umem);
+	kvfree(mr->region.pages);
+	kfree(mr);
+}
+
+/* Give the MR its key, unless @err says that building it failed. */
+static struct ib_mr *finish_mr(struct sxrc_mr *mr, int err)
+{
+	if (!err)
+		err = sxrc_key_add(&to_sxrc_device(mr->ibmr.device)->keys, &mr->region);
+	if (err) {
+		free_mr(mr);
+		return ERR_PTR(err);
+	}
+	mr->ibmr.lkey = mr->region.key;
+	mr->ibmr.rkey = mr->region.key;
+	return &mr->ibmr;
+}
+
+static int sxrc_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
+{
+	struct sxrc_mr *mr = to_sxrc_mr(ibmr);
+	int err = sxrc_region_suspend(&mr->region);
+
+	if (err)
+		return err;
+	sxrc_key_remove(&to_sxrc_device(ibmr->device)->keys, &mr->region);
+	free_mr(mr);
+	return 0;
+}
+
+static struct ib_mr *sxrc_get_dma_mr(struct ib_pd *pd, int access)
+{
+	struct sxrc_mr *mr;
+
+	/* That would let a peer hand the CPU any pointer at all. */
+	if (access & REMOTE_ACCESS)
+		return ERR_PTR(-EOPNOTSUPP);
+
+	mr = new_mr(pd, SXRC_REGION_FIXED);
+	if (!mr)
+		return ERR_PTR(-ENOMEM);
+	mr->region.mapping.length = U64_MAX;
+	mr->region.mapping.rights = access;
+	return finish_mr(mr, 0);
+}
+
+static int pin_user_pages_for(struct ib_device *ibdev, u64 start, u64 length, u64 iova, int access,
+			      struct user_pages *user)
+{
+	struct sg_page_iter iter;
+	struct ib_umem *umem;
+	void **page;
+
+	if (!length || iova + length - 1 < iova)
+		return -EINVAL;
+
+	umem = ib_umem_get(ibdev, start, length, access);
+	if (IS_ERR(umem))
+		return PTR_ERR(umem);
+
+	page = kvmalloc_array(ib_umem_num_pages(umem), sizeof(*page),
+			      GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
+	if (!page) {
+		ib_umem_release(umem);
+		return -ENOMEM;
+	}
+	*user = (struct user_pages) { umem, page };
+	for_each_sgtable_page(&umem->sgt_append.sgt, &iter, 0)
+		*page++ = page_address(sg_page_iter_page(&iter));
+	return 0;
+}
+
+/* Give an MR that nobody is using new memory, and return its old in @user. */
+static void exchange_pages(struct sxrc_mr *mr, struct user_pages *user)
+{
+	struct sxrc_mapping *mapping = &mr->region.mapping;
+
+	swap(mr->umem, user->umem);
+	swap(mr->region.pages, user->pages);
+	mapping->pages = mr->region.pages;
+	mapping->page_shift = PAGE_SHIFT;
+	mapping->offset = ib_umem_offset(mr->umem);
+	mapping->length = mr->umem->length;
+}
+
+static void set_access(struct sxrc_mr *mr, u64 iova, int access)
+{
+	mr->region.mapping.iova = access & IB_ZERO_BASED ? 0 : iova;
+	mr->region.mapping.rights = access;
+}
+
+static struct ib_mr *sxrc_reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova,
+				      int access, struct ib_udata *udata)
+{
+	struct sxrc_mr *mr = new_mr(pd, SXRC_REGION_FIXED);
+	struct user_pages user;
+	int err;
+
+	if (!mr)
+		return ERR_PTR(-ENOMEM);
+
+	err = pin_user_pages_for(pd->device, start, length, iova, access, &user);
+	if (!err) {
+		exchange_pages(mr, &user);
+		set_access(mr, iova, access);
+		mr->ibmr.iova = iova;
+	}
+	return finish_mr(mr, err);
+}
+
+/* The MR keeps its key. If this fails, it also keeps everything else. */
+static struct ib_mr *sxrc_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 start, u64 length,
+					u64 iova, int access, struct ib_pd *pd,
+					struct ib_udata *udata)
+{
+	struct sxrc_mr *mr = to_sxrc_mr(ibmr);
+	struct user_pages user = {};
+	int err = 0;
+
+	if (!(flags & IB_MR_REREG_ACCESS))
+		access = mr->region.mapping.rights;
+	if (flags & IB_MR_REREG_TRANS)
+		err = pin_user_pages_for(ibmr->device, start, length, iova, access, &user);
+	else if (ib_access_writable(access) && !mr->umem->writable)
+		/* Its pages were pinned for reading, and may be shared copies. */
+		err = pin_user_pages_for(ibmr->device, mr->umem->address, mr->umem->length,
+					 ibmr->iova, access, &user);
+	if (!err)
+		err = sxrc_region_suspend(&mr->region);
+	if (!err) {
+		synchronize_srcu_expedited(&sxrc_srcu);
+		if (user.umem)
+			exchange_pages(mr, &user);
+		set_access(mr, flags & IB_MR_REREG_TRANS ? iova : ibmr->iova, access);
+		mr->region.mapping.pd = pd;
+		sxrc_region_resume(&mr->region);
+	}
+	ib_umem_release(user.umem);
+	kvfree(user.pages);
+	return err ? ERR_PTR(err) : NULL;
+}
+
+static struct ib_mr *sxrc_alloc_mr(struct ib_pd *pd, enum ib_mr_type type, u32 max_pages)
+{
+	struct sxrc_region *region;
+	struct sxrc_mr *mr;
+
+	if (type != IB_MR_TYPE_MEM_REG)
+		return ERR_PTR(-EOPNOTSUPP);
+	if (!max_pages || max_pages > SXRC_MAX_FAST_PAGES)
+		return ERR_PTR(-EINVAL);
+
+	mr = new_mr(pd, SXRC_REGION_FAST);
+	if (!mr)
+		return ERR_PTR(-ENOMEM);
+
+	/* The next list is mapped while the present one may still be valid. */
+	region = &mr->region;
+	region->pages = kvcalloc(2 * max_pages, sizeof(*region->pages), GFP_KERNEL);
+	if (!region->pages)
+		return finish_mr(mr, -ENOMEM);
+
+	region->mapping.pages = region->pages;
+	region->staged.pages = region->pages + max_pages;
+	region->staged.capacity = max_pages;
+	return finish_mr(mr, 0);
+}
+
+static int stage_page(struct ib_mr *ibmr, u64 addr)
+{
+	struct sxrc_page_list *staged = &to_sxrc_mr(ibmr)->region.staged;
+
+	if (staged->count == staged->capacity)
+		return -ENOMEM;
+	staged->pages[staged->count++] = (void *)(uintptr_t)addr;
+	return 0;
+}
+
+static int sxrc_map_mr_sg(struct ib_mr *ibmr, struct scatterlist *sg, int nents,
+			  unsigned int *sg_offset)
+{
+	struct sxrc_page_list *staged = &to_sxrc_mr(ibmr)->region.staged;
+	int mapped;
+
+	if (!is_power_of_2(ibmr->page_size))
+		return -EINVAL;
+
+	staged->count = 0;
+	staged->page_shift = ilog2(ibmr->page_size);
+	mapped = ib_sg_to_pages(ibmr, sg, nents, sg_offset, stage_page);
+	/* The user may go on to change the iova, but not where the data starts. */
+	staged->offset = ibmr->iova & (ibmr->page_size - 1);
+	return mapped;
+}
+
+const struct ib_device_ops sxrc_mr_ops = {
+	.alloc_mr = sxrc_alloc_mr,
+	.dereg_mr = sxrc_dereg_mr,
+	.get_dma_mr = sxrc_get_dma_mr,
+	.map_mr_sg = sxrc_map_mr_sg,
+	.reg_user_mr = sxrc_reg_user_mr,
+	.rereg_user_mr = sxrc_rereg_user_mr,
+};

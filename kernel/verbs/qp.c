@@ -1,0 +1,335 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* Creating and destroying QPs. */
+#include "runtime/multicast.h"
+#include "runtime/owner.h"
+#include "verbs/verbs.h"
+
+/* Below it are the special QPs; above it is the multicast number. */
+#define QPN_RANGE XA_LIMIT(16, SXRC_MULTICAST_QPN - 1)
+
+static struct kmem_cache *qp_cache;
+
+/*
+ * All devices draw from one sequence, so that a number tells apart devices that
+ * have a GID in common.
+ */
+static DEFINE_MUTEX(qpn_lock);
+static u32 next_qpn;
+
+/* Stop a QP for a verb. Returns NULL, holding nothing, if it has been destroyed. */
+struct sxrc_qp *sxrc_qp_lock(struct ib_qp *ibqp)
+{
+	struct sxrc_ib_qp *handle = to_sxrc_ib_qp(ibqp);
+
+	mutex_lock(&handle->lock);
+	if (!handle->qp) {
+		mutex_unlock(&handle->lock);
+		return NULL;
+	}
+	sxrc_qp_stop(handle->qp);
+	return handle->qp;
+}
+
+void sxrc_qp_unlock(struct ib_qp *ibqp)
+{
+	struct sxrc_ib_qp *handle = to_sxrc_ib_qp(ibqp);
+
+	sxrc_qp_resume(handle->qp);
+	mutex_unlock(&handle->lock);
+}
+
+/* Move a QP in use to the error state, with an event. @cause follows "failed: ". */
+void sxrc_qp_fail(struct sxrc_qp *qp, enum sxrc_reason reason, const char *cause)
+{
+	struct sxrc_engine *e = &qp->engine;
+
+	lockdep_assert_held(&qp->dev->qps_lock);
+	sxrc_qp_lock(qp->ibqp);
+	sxrc_route_release(&qp->route);
+	/* The MAD layer treats an event on its QP as a bug, and goes with the device. */
+	if (e->state != IB_QPS_RESET && e->state != IB_QPS_ERR && e->qpn != SXRC_GSI_QPN)
+		sxrc_engine_fail(e, sxrc_explain(e, reason, "failed: %s", cause));
+	sxrc_qp_unlock(qp->ibqp);
+}
+
+void sxrc_device_fail_qps(struct sxrc_device *dev, enum sxrc_reason reason, const char *cause)
+{
+	struct sxrc_qp *qp;
+	unsigned long qpn;
+
+	mutex_lock(&dev->qps_lock);
+	xa_for_each(&dev->qps, qpn, qp) {
+		sxrc_qp_fail(qp, reason, cause);
+		cond_resched();
+	}
+	mutex_unlock(&dev->qps_lock);
+}
+
+static int choose_service(const struct ib_qp_init_attr *init, const struct sxrc_create_qp_req *req)
+{
+	if (init->create_flags || init->rwq_ind_tbl)
+		return -EOPNOTSUPP;
+	if (init->qp_type != IB_QPT_DRIVER && (req->driver_qp_type || req->max_peers))
+		return -EINVAL;
+
+	switch (init->qp_type) {
+	case IB_QPT_RC:
+		return SXRC_RC;
+	case IB_QPT_UC:
+		return SXRC_UC;
+	case IB_QPT_UD:
+	case IB_QPT_GSI:
+		return SXRC_UD;
+	case IB_QPT_XRC_INI:
+	case IB_QPT_XRC_TGT:
+		return SXRC_XRC;
+	default:
+		return -EOPNOTSUPP;
+	}
+}
+
+/* Programs pass sizes for queues that an XRC QP does not have; they are ignored. */
+static int grant_caps(const struct ib_qp_init_attr *init, struct ib_qp_cap *cap)
+{
+	const struct ib_qp_cap *asked = &init->cap;
+
+	if (init->qp_type == IB_QPT_XRC_TGT)
+		return init->xrcd ? 0 : -EINVAL;
+
+	if (!init->send_cq || asked->max_send_wr > SXRC_MAX_QP_WR ||
+	    asked->max_send_sge > SXRC_MAX_SGE || asked->max_inline_data > SXRC_MAX_INLINE)
+		return -EINVAL;
+	cap->max_send_wr = roundup_pow_of_two(max(asked->max_send_wr, 1U));
+	cap->max_send_sge = max(asked->max_send_sge, 1U);
+	/* The scatter list and inline data share a slot, so each gets all of it. */
+	cap->max_inline_data = max_t(u32, ALIGN(asked->max_inline_data, sizeof(struct sxrc_sge)),
+				     cap->max_send_sge * sizeof(struct sxrc_sge));
+	cap->max_rdma_ctxs = asked->max_rdma_ctxs;
+
+	if (init->qp_type == IB_QPT_XRC_INI)
+		return 0;
+	if (!init->recv_cq)
+		return -EINVAL;
+	if (init->srq)
+		return init->srq->srq_type == IB_SRQT_BASIC ? 0 : -EINVAL;
+
+	if (asked->max_recv_wr > SXRC_MAX_QP_WR || asked->max_recv_sge > SXRC_MAX_SGE)
+		return -EINVAL;
+	cap->max_recv_wr = roundup_pow_of_two(max(asked->max_recv_wr, 1U));
+	cap->max_recv_sge = max(asked->max_recv_sge, 1U);
+	return 0;
+}
+
+static int create_send_queue(struct sxrc_qp *qp, const struct ib_qp_cap *cap,
+			     struct ib_udata *udata, struct sxrc_ring_info *info)
+{
+	struct sxrc_send_queue *sq = &qp->engine.sq;
+
+	qp->sq = sxrc_ring_create(cap->max_send_wr,
+				  sizeof(struct sxrc_send_wqe) + cap->max_inline_data, udata, info);
+	if (!qp->sq)
+		return -ENOMEM;
+
+	/* No more requests than that are ever in progress. */
+	sq->size = min(cap->max_send_wr, SXRC_MAX_WINDOW);
+	sq->stride = sizeof(struct sxrc_work) + cap->max_inline_data;
+	sq->max_sge = cap->max_send_sge;
+	sq->max_inline = cap->max_inline_data;
+	sq->slots = kvcalloc(sq->size, sq->stride, GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
+	return sq->slots ? 0 : -ENOMEM;
+}
+
+static int create_queues(struct sxrc_qp *qp, const struct ib_qp_cap *cap, struct ib_udata *udata)
+{
+	struct sxrc_create_qp_resp resp = {};
+	int err;
+
+	if (cap->max_send_wr) {
+		err = create_send_queue(qp, cap, udata, &resp.sq);
+		if (err)
+			return err;
+	}
+	if (cap->max_recv_wr) {
+		qp->rq = sxrc_ring_create(cap->max_recv_wr, sxrc_rq_stride(cap->max_recv_sge),
+					  udata, &resp.rq);
+		if (!qp->rq)
+			return -ENOMEM;
+	}
+	return sxrc_respond(udata, &resp, sizeof(resp));
+}
+
+static void destroy_queues(struct sxrc_qp *qp)
+{
+	sxrc_ring_destroy(qp->rq);
+	sxrc_ring_destroy(qp->sq);
+	kvfree(qp->engine.sq.slots);
+}
+
+/* A target that a program creates arrives looking like a kernel QP with no PD. */
+static void connect_objects(struct sxrc_qp *qp, const struct ib_qp_init_attr *init)
+{
+	if (init->qp_type == IB_QPT_XRC_TGT) {
+		qp->xrcd = init->xrcd;
+		return;
+	}
+
+	qp->engine.pd = qp->ibqp->pd;
+	qp->send_cq = to_sxrc_cq(init->send_cq);
+	if (init->qp_type != IB_QPT_XRC_INI) {
+		qp->recv_cq = to_sxrc_cq(init->recv_cq);
+		qp->srq = to_sxrc_srq(init->srq);
+	}
+}
+
+static int reserve_number(struct sxrc_device *dev, enum ib_qp_type type, u32 *qpn)
+{
+	int err;
+
+	if (type == IB_QPT_GSI) {
+		*qpn = SXRC_GSI_QPN;
+		return xa_insert(&dev->qps, *qpn, NULL, GFP_KERNEL);
+	}
+
+	mutex_lock(&qpn_lock);
+	err = xa_alloc_cyclic(&dev->qps, qpn, NULL, QPN_RANGE, &next_qpn, GFP_KERNEL_ACCOUNT);
+	mutex_unlock(&qpn_lock);
+	return min(err, 0);
+}
+
+static int sxrc_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struct ib_udata *udata)
+{
+	struct sxrc_device *dev = to_sxrc_device(ibqp->device);
+	struct sxrc_ib_qp *handle = to_sxrc_ib_qp(ibqp);
+	struct sxrc_create_qp_req req;
+	struct sxrc_engine *e;
+	struct sxrc_qp *qp;
+	int service, err;
+
+	service = sxrc_read_request(udata, &req, sizeof(req)) ?: choose_service(init, &req);
+	err = service < 0 ? service : grant_caps(init, &handle->cap);
+	if (err)
+		return err;
+
+	/* The core's own QP is not taken from the programs' share. */
+	if (init->qp_type != IB_QPT_GSI && !sxrc_device_charge(dev, SXRC_RES_QP))
+		return -ENOMEM;
+	qp = kmem_cache_zalloc(qp_cache, GFP_KERNEL);
+	if (!qp) {
+		err = -ENOMEM;
+		goto uncharge;
+	}
+
+	e = &qp->engine;
+	e->service = service;
+	err = create_queues(qp, &handle->cap, udata) ?: reserve_number(dev, init->qp_type, &e->qpn);
+	if (err)
+		goto free;
+
+	qp->dev = dev;
+	qp->ibqp = ibqp;
+	qp->counter = dev->counts;
+	connect_objects(qp, init);
+	e->has_rq = qp->rq;
+	e->has_srq = qp->srq || qp->xrcd;
+	e->signal_all = init->sq_sig_type == IB_SIGNAL_ALL_WR;
+	e->in_kernel = !udata;
+	sxrc_engine_set_state(e, IB_QPS_RESET);
+	sxrc_qp_init_owner(qp);
+
+	mutex_init(&handle->lock);
+	spin_lock_init(&handle->post_lock);
+	handle->qp = qp;
+	ibqp->qp_num = e->qpn;
+	init->cap = handle->cap;
+
+	/* The entry is reserved, so this allocates nothing. */
+	mutex_lock(&dev->qps_lock);
+	xa_store(&dev->qps, e->qpn, qp, GFP_KERNEL);
+	mutex_unlock(&dev->qps_lock);
+	return 0;
+
+free:
+	destroy_queues(qp);
+	kmem_cache_free(qp_cache, qp);
+uncharge:
+	if (init->qp_type != IB_QPT_GSI)
+		sxrc_device_uncharge(dev, SXRC_RES_QP);
+	return err;
+}
+
+static void free_qp(struct rcu_head *rcu)
+{
+	kmem_cache_free(qp_cache, container_of(rcu, struct sxrc_qp, rcu));
+}
+
+/* Unpublish, stop, free. This must not fail: for a shared target, nobody listens. */
+static int sxrc_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
+{
+	struct sxrc_ib_qp *handle = to_sxrc_ib_qp(ibqp);
+	struct sxrc_qp *qp = handle->qp;
+	struct sxrc_device *dev = qp->dev;
+
+	mutex_lock(&dev->qps_lock);
+	xa_erase(&dev->qps, ibqp->qp_num);
+	mutex_lock(&handle->lock);
+	handle->qp = NULL;
+	sxrc_qp_stop_for_good(qp);
+	mutex_unlock(&handle->lock);
+	/* Still under the lock: its namespace may be waiting to end. */
+	sxrc_route_release(&qp->route);
+	mutex_unlock(&dev->qps_lock);
+
+	sxrc_qp_abandon_receive(qp);
+	sxrc_cq_purge(qp->send_cq, ibqp->qp_num);
+	sxrc_cq_purge(qp->recv_cq, ibqp->qp_num);
+	destroy_queues(qp);
+	call_rcu(&qp->rcu, free_qp);
+	if (ibqp->qp_type != IB_QPT_GSI)
+		sxrc_device_uncharge(dev, SXRC_RES_QP);
+	return 0;
+}
+
+/*
+ * A stopped target is about to forget a message in progress. The receive is not
+ * its own, so the SRQ's owner is told, and gets the buffer back.
+ */
+void sxrc_qp_abandon_receive(struct sxrc_qp *qp)
+{
+	if (qp->xrcd && qp->engine.receive.held) {
+		struct sxrc_run *run = sxrc_run_begin();
+
+		sxrc_receive_flush(&qp->engine);
+		sxrc_run_end(run);
+	}
+}
+
+static int sxrc_attach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid)
+{
+	return sxrc_multicast_attach(to_sxrc_ib_qp(ibqp)->qp, gid);
+}
+
+static int sxrc_detach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid)
+{
+	return sxrc_multicast_detach(to_sxrc_ib_qp(ibqp)->qp, gid);
+}
+
+const struct ib_device_ops sxrc_qp_ops = {
+	.attach_mcast = sxrc_attach_mcast,
+	.create_qp = sxrc_create_qp,
+	.destroy_qp = sxrc_destroy_qp,
+	.detach_mcast = sxrc_detach_mcast,
+
+	INIT_RDMA_OBJ_SIZE(ib_qp, sxrc_ib_qp, ibqp),
+};
+
+int sxrc_qp_cache_init(void)
+{
+	qp_cache = KMEM_CACHE(sxrc_qp, SLAB_ACCOUNT);
+	return qp_cache ? 0 : -ENOMEM;
+}
+
+void sxrc_qp_cache_exit(void)
+{
+	rcu_barrier();
+	kmem_cache_destroy(qp_cache);
+}

@@ -1,0 +1,193 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* Modifying and querying QPs. Both stop the QP, so they see it between turns. */
+#include "verbs/verbs.h"
+
+#define MAX_TIMER_CODE	31
+#define MAX_RETRIES	7
+
+static bool values_are_valid(const struct ib_qp_attr *attr, int mask)
+{
+	return !((mask & IB_QP_PKEY_INDEX && attr->pkey_index) ||
+		 (mask & IB_QP_PORT && attr->port_num != SXRC_PORT_NUM) ||
+		 (mask & IB_QP_PATH_MTU && ib_mtu_enum_to_int(attr->path_mtu) < 0) ||
+		 (mask & IB_QP_DEST_QPN && attr->dest_qp_num > SXRC_24_BITS) ||
+		 (mask & IB_QP_TIMEOUT && attr->timeout > MAX_TIMER_CODE) ||
+		 (mask & IB_QP_MIN_RNR_TIMER && attr->min_rnr_timer > MAX_TIMER_CODE) ||
+		 (mask & IB_QP_RETRY_CNT && attr->retry_cnt > MAX_RETRIES) ||
+		 (mask & IB_QP_RNR_RETRY && attr->rnr_retry > MAX_RETRIES) ||
+		 (mask & IB_QP_MAX_QP_RD_ATOMIC && attr->max_rd_atomic > SXRC_MAX_RD_ATOMIC) ||
+		 (mask & IB_QP_MAX_DEST_RD_ATOMIC && attr->max_dest_rd_atomic > SXRC_MAX_RD_ATOMIC));
+}
+
+static int validate(const struct sxrc_qp *qp, const struct ib_qp_attr *attr, int mask)
+{
+	enum ib_qp_state current_state = qp->engine.state;
+	enum ib_qp_state next = mask & IB_QP_STATE ? attr->qp_state : current_state;
+	/* The core's table has no row for the driver type, which behaves as UD. */
+	enum ib_qp_type type = qp->ibqp->qp_type == IB_QPT_DRIVER ? IB_QPT_UD : qp->ibqp->qp_type;
+
+	if (mask & ~IB_QP_ATTR_STANDARD_BITS || mask & IB_QP_ALT_PATH ||
+	    (mask & IB_QP_PATH_MIG_STATE && attr->path_mig_state != IB_MIG_MIGRATED))
+		return -EOPNOTSUPP;
+	if ((u32)next > IB_QPS_ERR || !values_are_valid(attr, mask) ||
+	    (mask & IB_QP_CUR_STATE && attr->cur_qp_state != current_state) ||
+	    !ib_modify_qp_is_ok(current_state, next, type, mask))
+		return -EINVAL;
+	return 0;
+}
+
+static void apply(struct sxrc_engine *e, const struct ib_qp_attr *attr, int mask)
+{
+	struct sxrc_attributes *own = &e->attr;
+
+	if (sxrc_engine_is_datagram(e))
+		own->mtu = SXRC_MAX_MTU;
+	if (mask & IB_QP_PATH_MTU)
+		own->mtu = ib_mtu_enum_to_int(attr->path_mtu);
+	if (mask & IB_QP_DEST_QPN)
+		own->dest_qpn = attr->dest_qp_num;
+	if (mask & IB_QP_QKEY)
+		own->qkey = attr->qkey;
+	if (mask & IB_QP_ACCESS_FLAGS)
+		own->rights = attr->qp_access_flags;
+	if (mask & IB_QP_TIMEOUT)
+		own->timeout = attr->timeout;
+	if (mask & IB_QP_RETRY_CNT)
+		own->retry_cnt = attr->retry_cnt;
+	if (mask & IB_QP_RNR_RETRY)
+		own->rnr_retry = attr->rnr_retry;
+	if (mask & IB_QP_MIN_RNR_TIMER)
+		own->min_rnr_timer = attr->min_rnr_timer;
+	if (mask & IB_QP_MAX_QP_RD_ATOMIC)
+		own->max_rd_atomic = attr->max_rd_atomic;
+	if (mask & IB_QP_MAX_DEST_RD_ATOMIC)
+		own->max_dest_rd_atomic = attr->max_dest_rd_atomic;
+	if (mask & IB_QP_RQ_PSN)
+		e->responder.expected_psn = attr->rq_psn;
+	if (mask & IB_QP_SQ_PSN)
+		sxrc_engine_set_send_psn(e, attr->sq_psn);
+	if (e->state == IB_QPS_RTS)
+		own->notify_drained = mask & IB_QP_EN_SQD_ASYNC_NOTIFY && attr->en_sqd_async_notify;
+}
+
+/* RESET forgets posted work and, for kernel users, completions not yet polled. */
+static void empty_queues(struct sxrc_qp *qp)
+{
+	sxrc_qp_abandon_receive(qp);
+	if (qp->sq) {
+		sxrc_ring_discard(qp->sq);
+		qp->sq_released = qp->sq->index;
+	}
+	if (qp->rq)
+		sxrc_ring_discard(qp->rq);
+	sxrc_cq_purge(qp->send_cq, qp->engine.qpn);
+	sxrc_cq_purge(qp->recv_cq, qp->engine.qpn);
+	sxrc_route_release(&qp->route);
+	qp->overrun = false;
+}
+
+static int modify(struct sxrc_ib_qp *handle, const struct ib_qp_attr *attr, int mask)
+{
+	struct sxrc_qp *qp = handle->qp;
+	struct sxrc_engine *e = &qp->engine;
+	struct sxrc_path path;
+	int err = validate(qp, attr, mask);
+
+	if (err)
+		return err;
+
+	if (mask & IB_QP_AV) {
+		err = sxrc_path_from_attr(qp->dev, e->qpn, &attr->ah_attr, &path);
+		if (err)
+			return err;
+		if (sxrc_gid_is_multicast(path.remote))
+			return -EINVAL;
+		e->attr.path = path;
+		handle->ah_attr = attr->ah_attr;
+		handle->ah_attr.grh.sgid_attr = NULL;
+	}
+	apply(e, attr, mask);
+	if (!(mask & IB_QP_STATE))
+		return 0;
+
+	if (attr->qp_state == IB_QPS_RESET) {
+		empty_queues(qp);
+		memset(&handle->ah_attr, 0, sizeof(handle->ah_attr));
+	}
+	sxrc_engine_set_state(e, attr->qp_state);
+	return 0;
+}
+
+static int sxrc_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
+			  struct ib_udata *udata)
+{
+	int err;
+
+	if (!sxrc_qp_lock(ibqp))
+		return -EINVAL;
+	err = modify(to_sxrc_ib_qp(ibqp), attr, mask);
+	sxrc_qp_unlock(ibqp);
+	return err;
+}
+
+static void query(const struct sxrc_ib_qp *handle, struct ib_qp_attr *attr)
+{
+	const struct sxrc_engine *e = &handle->qp->engine;
+	const struct sxrc_attributes *own = &e->attr;
+
+	attr->qp_state = e->state;
+	attr->cur_qp_state = e->state;
+	attr->path_mtu = ib_mtu_int_to_enum(sxrc_engine_is_datagram(e) ?
+					    READ_ONCE(handle->qp->dev->port.mtu) : own->mtu);
+	attr->qkey = own->qkey;
+	attr->rq_psn = e->responder.expected_psn;
+	attr->sq_psn = e->sq.psn & SXRC_24_BITS;
+	attr->dest_qp_num = own->dest_qpn;
+	attr->qp_access_flags = own->rights;
+	attr->ah_attr = handle->ah_attr;
+	attr->en_sqd_async_notify = own->notify_drained;
+	attr->sq_draining = e->state == IB_QPS_SQD && e->sq.head != e->sq.tail;
+	attr->max_rd_atomic = own->max_rd_atomic;
+	attr->max_dest_rd_atomic = own->max_dest_rd_atomic;
+	attr->min_rnr_timer = own->min_rnr_timer;
+	attr->timeout = own->timeout;
+	attr->retry_cnt = own->retry_cnt;
+	attr->rnr_retry = own->rnr_retry;
+}
+
+/* Everything is filled in whatever the mask: "rdma resource" passes none. */
+static int sxrc_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
+			 struct ib_qp_init_attr *init)
+{
+	struct sxrc_ib_qp *handle = to_sxrc_ib_qp(ibqp);
+	struct sxrc_qp *qp = sxrc_qp_lock(ibqp);
+
+	*attr = (struct ib_qp_attr) {
+		.qp_state = IB_QPS_ERR,
+		.cap = handle->cap,
+		.port_num = SXRC_PORT_NUM,
+	};
+	*init = (struct ib_qp_init_attr) {
+		.qp_context = ibqp->qp_context,
+		.send_cq = ibqp->send_cq,
+		.recv_cq = ibqp->recv_cq,
+		.srq = ibqp->srq,
+		.xrcd = ibqp->xrcd,
+		.cap = handle->cap,
+		.qp_type = ibqp->qp_type,
+		.port_num = SXRC_PORT_NUM,
+	};
+	/* An error would cut short the listing of all the other QPs. */
+	if (!qp)
+		return 0;
+
+	query(handle, attr);
+	init->sq_sig_type = qp->engine.signal_all ? IB_SIGNAL_ALL_WR : IB_SIGNAL_REQ_WR;
+	sxrc_qp_unlock(ibqp);
+	return 0;
+}
+
+const struct ib_device_ops sxrc_qp_attr_ops = {
+	.modify_qp = sxrc_modify_qp,
+	.query_qp = sxrc_query_qp,
+};

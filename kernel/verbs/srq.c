@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* Shared receive queues. Those of XRC also have a number, by which packets name them. */
+#include "verbs/verbs.h"
+
+/* Numbers are handed out in turn, so a stale one is long in coming round again. */
+static int publish(struct sxrc_device *dev, struct sxrc_srq *srq)
+{
+	int err = xa_alloc_cyclic(&dev->srqs, &srq->ibsrq.ext.xrc.srq_num, srq,
+				  XA_LIMIT(1, SXRC_24_BITS), &dev->next_srq, GFP_KERNEL_ACCOUNT);
+
+	return min(err, 0);
+}
+
+static int sxrc_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init,
+			   struct ib_udata *udata)
+{
+	struct sxrc_device *dev = to_sxrc_device(ibsrq->device);
+	struct sxrc_srq *srq = to_sxrc_srq(ibsrq);
+	bool xrc = init->srq_type == IB_SRQT_XRC;
+	struct sxrc_queue_resp resp = {};
+	int err;
+
+	if (!xrc && init->srq_type != IB_SRQT_BASIC)
+		return -EOPNOTSUPP;
+	if (!init->attr.max_wr || init->attr.max_wr > SXRC_MAX_SRQ_WR ||
+	    init->attr.max_sge > SXRC_MAX_SGE || (xrc && !init->ext.xrc.xrcd))
+		return -EINVAL;
+	if (!sxrc_device_charge(dev, SXRC_RES_SRQ))
+		return -ENOMEM;
+
+	spin_lock_init(&srq->lock);
+	srq->max_sge = max(init->attr.max_sge, 1U);
+	srq->ring = sxrc_ring_create(init->attr.max_wr, sxrc_rq_stride(srq->max_sge), udata,
+				     &resp.ring);
+	err = srq->ring ? sxrc_respond(udata, &resp, sizeof(resp)) : -ENOMEM;
+	if (!err && xrc)
+		err = publish(dev, srq);
+	if (err) {
+		sxrc_ring_destroy(srq->ring);
+		sxrc_device_uncharge(dev, SXRC_RES_SRQ);
+		return err;
+	}
+	init->attr.max_wr = srq->ring->slots;
+	init->attr.max_sge = srq->max_sge;
+	return 0;
+}
+
+/*
+ * No target holds a reference to an XRC SRQ, so one may be in mid-message. Wait
+ * for the packet in hand; its next will find the number unknown.
+ */
+static int sxrc_destroy_srq(struct ib_srq *ibsrq, struct ib_udata *udata)
+{
+	struct sxrc_device *dev = to_sxrc_device(ibsrq->device);
+
+	if (ibsrq->srq_type == IB_SRQT_XRC) {
+		xa_erase(&dev->srqs, ibsrq->ext.xrc.srq_num);
+		synchronize_srcu_expedited(&sxrc_srcu);
+	}
+	sxrc_ring_destroy(to_sxrc_srq(ibsrq)->ring);
+	sxrc_device_uncharge(dev, SXRC_RES_SRQ);
+	return 0;
+}
+
+static int offer_ring(struct sxrc_srq *srq, u32 max_wr, struct ib_udata *udata,
+		      struct sxrc_ring **ring)
+{
+	struct sxrc_queue_resp resp = {};
+	struct sxrc_modify_srq_req req;
+	int err = sxrc_read_request(udata, &req, sizeof(req));
+
+	if (err)
+		return err;
+	if (!max_wr || max_wr > SXRC_MAX_SRQ_WR)
+		return -EINVAL;
+
+	*ring = sxrc_ring_create(max_wr, sxrc_rq_stride(srq->max_sge), udata, &resp.ring);
+	if (!*ring)
+		return -ENOMEM;
+	return udata && copy_to_user(u64_to_user_ptr(req.resp), &resp, sizeof(resp)) ? -EFAULT : 0;
+}
+
+/* If a new @ring is put in place, the old one is returned in it. */
+static int modify_locked(struct sxrc_srq *srq, const struct ib_srq_attr *attr, int mask,
+			 struct sxrc_ring **ring)
+{
+	u32 limit = mask & IB_SRQ_LIMIT ? attr->srq_limit : srq->limit;
+	int posted = sxrc_ring_posted(srq->ring);
+
+	lockdep_assert_held(&srq->lock);
+	if (posted < 0 || srq->ring->flags & SXRC_RING_DEAD)
+		return -EIO;
+	if (limit > (*ring ?: srq->ring)->slots || (*ring && posted > attr->max_wr))
+		return -EINVAL;
+
+	srq->limit = limit;
+	if (*ring) {
+		sxrc_ring_move(*ring, srq->ring, srq->ring->index, posted);
+		swap(*ring, srq->ring);
+	}
+	return 0;
+}
+
+static int sxrc_modify_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr,
+			   enum ib_srq_attr_mask mask, struct ib_udata *udata)
+{
+	struct sxrc_srq *srq = to_sxrc_srq(ibsrq);
+	struct sxrc_ring *ring = NULL;
+	unsigned long flags;
+	int err = 0;
+
+	if (mask & ~(IB_SRQ_MAX_WR | IB_SRQ_LIMIT))
+		return -EOPNOTSUPP;
+
+	if (mask & IB_SRQ_MAX_WR)
+		err = offer_ring(srq, attr->max_wr, udata, &ring);
+	if (!err) {
+		spin_lock_irqsave(&srq->lock, flags);
+		err = modify_locked(srq, attr, mask, &ring);
+		spin_unlock_irqrestore(&srq->lock, flags);
+	}
+	sxrc_ring_destroy(ring);
+	return err;
+}
+
+static int sxrc_query_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr)
+{
+	struct sxrc_srq *srq = to_sxrc_srq(ibsrq);
+	unsigned long flags;
+
+	spin_lock_irqsave(&srq->lock, flags);
+	attr->max_wr = srq->ring->slots;
+	attr->max_sge = srq->max_sge;
+	attr->srq_limit = srq->limit;
+	spin_unlock_irqrestore(&srq->lock, flags);
+	return 0;
+}
+
+const struct ib_device_ops sxrc_srq_ops = {
+	.create_srq = sxrc_create_srq,
+	.destroy_srq = sxrc_destroy_srq,
+	.modify_srq = sxrc_modify_srq,
+	.query_srq = sxrc_query_srq,
+
+	INIT_RDMA_OBJ_SIZE(ib_srq, sxrc_srq, ibsrq),
+};

@@ -1,0 +1,83 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/*
+ * The device's operations for the RDMA core, one table to a file. Each verb
+ * validates, acquires, publishes, and on failure unwinds in reverse.
+ */
+#ifndef SXRC_VERBS_VERBS_H
+#define SXRC_VERBS_VERBS_H
+
+#include "runtime/qp.h"
+
+#define SXRC_MAX_OBJECTS	65536		/* PDs, CQs, QPs and SRQs, each */
+#define SXRC_MAX_KEYS		262144		/* MRs and windows, each */
+#define SXRC_MAX_AH		262144
+#define SXRC_MAX_QP_WR		32768
+#define SXRC_MAX_SRQ_WR		131072
+#define SXRC_MAX_CQE		1048576
+#define SXRC_MAX_FAST_PAGES	512
+#define SXRC_MAX_GIDS		256
+#define SXRC_MAX_RDM_PEERS	65536
+
+/* The core's QP, and what only verbs need. */
+struct sxrc_ib_qp {
+	struct ib_qp ibqp;
+	struct ib_qp_cap cap;
+	spinlock_t post_lock;		/* the posting end of a kernel QP's rings */
+
+	struct mutex lock;		/* held around stopping the QP; guards the rest */
+	struct sxrc_qp *qp;		/* NULL once destroyed: netlink may still ask */
+	struct rdma_ah_attr ah_attr;
+};
+
+static inline struct sxrc_ib_qp *to_sxrc_ib_qp(struct ib_qp *ibqp)
+{
+	return container_of(ibqp, struct sxrc_ib_qp, ibqp);
+}
+
+extern const struct ib_device_ops sxrc_ah_ops;
+extern const struct ib_device_ops sxrc_context_ops;
+extern const struct ib_device_ops sxrc_cq_ops;
+extern const struct ib_device_ops sxrc_mr_ops;
+extern const struct ib_device_ops sxrc_mw_ops;
+extern const struct ib_device_ops sxrc_port_ops;
+extern const struct ib_device_ops sxrc_post_ops;
+extern const struct ib_device_ops sxrc_qp_ops;
+extern const struct ib_device_ops sxrc_qp_attr_ops;
+extern const struct ib_device_ops sxrc_srq_ops;
+extern const struct ib_device_ops sxrc_stats_ops;
+
+/* ah.c */
+int sxrc_path_from_attr(struct sxrc_device *dev, u32 qpn, const struct rdma_ah_attr *attr,
+			struct sxrc_path *path);
+u32 sxrc_ah_number(struct ib_ah *ibah);
+
+/* context.c */
+int sxrc_respond(struct ib_udata *udata, void *resp, size_t size);
+int sxrc_read_request(struct ib_udata *udata, void *req, size_t size);
+
+/* cq.c */
+void sxrc_cq_purge(struct sxrc_cq *cq, u32 qpn);
+
+/* device.c */
+struct sxrc_device *sxrc_device_alloc(struct net_device *ndev);
+bool sxrc_device_charge(struct sxrc_device *dev, enum sxrc_resource resource);
+void sxrc_device_uncharge(struct sxrc_device *dev, enum sxrc_resource resource);
+
+/* link.c */
+void sxrc_device_refresh(struct sxrc_device *dev);
+int sxrc_link_init(void);
+void sxrc_link_exit(void);
+
+/* qp.c */
+struct sxrc_qp *sxrc_qp_lock(struct ib_qp *ibqp);
+void sxrc_qp_unlock(struct ib_qp *ibqp);
+void sxrc_qp_fail(struct sxrc_qp *qp, enum sxrc_reason reason, const char *cause);
+void sxrc_device_fail_qps(struct sxrc_device *dev, enum sxrc_reason reason, const char *cause);
+void sxrc_qp_abandon_receive(struct sxrc_qp *qp);
+int sxrc_qp_cache_init(void);
+void sxrc_qp_cache_exit(void);
+
+/* stats.c */
+void sxrc_stats_total(struct sxrc_device *dev, struct sxrc_counts *total);
+
+#endif /* SXRC_VERBS_VERBS_H */
