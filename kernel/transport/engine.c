@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* What all services share: the QP's states, the first checks, and flushing. */
 #include "transport/env.h"
+#include "transport/rdm.h"
 #include "transport/unreliable.h"
 
 #define PKEY_PARTITION 0x7fff
@@ -48,6 +49,8 @@ static void reset(struct sxrc_engine *e)
 	e->sq.tail = 0;
 	e->receive.held = false;
 	e->established = false;
+	if (e->rdm)
+		sxrc_rdm_reset(e);
 }
 
 /* Also sets up a new engine, when called with IB_QPS_RESET. */
@@ -136,7 +139,9 @@ void sxrc_engine_receive(struct sxrc_engine *e, struct sxrc_descriptor *d)
 		sxrc_env_event(e, IB_EVENT_COMM_EST);
 	e->established = true;
 
-	if (e->service == SXRC_UD)
+	if (e->rdm)
+		sxrc_rdm_receive(e, d);
+	else if (e->service == SXRC_UD)
 		sxrc_ud_receive(e, d);
 	else if (e->service == SXRC_UC)
 		sxrc_uc_receive(e, d);
@@ -149,14 +154,20 @@ void sxrc_engine_receive(struct sxrc_engine *e, struct sxrc_descriptor *d)
 /* When sxrc_engine_timeout() is next due. Calling it earlier does no harm. */
 u64 sxrc_engine_deadline(const struct sxrc_engine *e)
 {
-	if (e->state == IB_QPS_ERR || !sxrc_engine_is_reliable(e))
+	if (e->state == IB_QPS_ERR)
 		return SXRC_NEVER;
-	return sxrc_requester_deadline(&e->requester);
+	if (e->rdm)
+		return sxrc_rdm_deadline(e);
+	return sxrc_engine_is_reliable(e) ? sxrc_requester_deadline(&e->requester) : SXRC_NEVER;
 }
 
 void sxrc_engine_timeout(struct sxrc_engine *e)
 {
-	if (e->now >= sxrc_engine_deadline(e))
+	if (e->now < sxrc_engine_deadline(e))
+		return;
+	if (e->rdm)
+		sxrc_rdm_timeout(e);
+	else
 		sxrc_requester_timeout(e);
 }
 
@@ -169,7 +180,7 @@ static void announce(struct sxrc_engine *e, enum ib_event_type event)
 
 static enum sxrc_progress flush(struct sxrc_engine *e)
 {
-	if (sxrc_sq_flush(e) || sxrc_receive_flush(e))
+	if ((e->rdm && sxrc_rdm_flush(e)) || sxrc_sq_flush(e) || sxrc_receive_flush(e))
 		return SXRC_WORKED;
 	if (e->has_srq)
 		announce(e, IB_EVENT_QP_LAST_WQE_REACHED);
@@ -185,9 +196,13 @@ static enum sxrc_progress produce_request(struct sxrc_engine *e, struct sxrc_out
 			announce(e, IB_EVENT_SQ_DRAINED);
 		fallthrough;
 	case IB_QPS_RTS:
+		if (e->rdm)
+			return sxrc_rdm_produce(e, out);
 		if (sxrc_engine_is_reliable(e))
 			return sxrc_requester_produce(e, out, max_packets);
 		return sxrc_unreliable_produce(e, out, max_packets);
+	case IB_QPS_RTR:
+		return e->rdm ? sxrc_rdm_produce(e, out) : SXRC_IDLE;
 	case IB_QPS_SQE:
 		return sxrc_sq_flush(e) ? SXRC_WORKED : SXRC_IDLE;
 	case IB_QPS_ERR:

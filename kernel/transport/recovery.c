@@ -161,7 +161,7 @@ static void wait_for_receiver(struct sxrc_engine *e, u8 code)
 	go_back(e, SXRC_PACE_WAIT);
 }
 
-static void refused(struct sxrc_engine *e, enum sxrc_reason reason, const char *complaint)
+static void rejected(struct sxrc_engine *e, enum sxrc_reason reason, const char *complaint)
 {
 	sxrc_explain(e, reason, "had a %s refused by QP %u at %pI6c: %s",
 		     oldest_name(e), e->attr.dest_qpn, e->attr.path.remote, complaint);
@@ -176,13 +176,13 @@ void sxrc_recovery_nak(struct sxrc_engine *e, u8 syndrome)
 	else if (syndrome == SXRC_NAK_SEQUENCE)
 		sxrc_recovery_lost(e, SXRC_COUNT_SEQUENCE_NAK);
 	else if (syndrome == SXRC_NAK_INVALID)
-		refused(e, SXRC_REASON_REMOTE_INVALID, "invalid request");
+		rejected(e, SXRC_REASON_REMOTE_INVALID, "invalid request");
 	else if (syndrome == SXRC_NAK_ACCESS)
-		refused(e, SXRC_REASON_REMOTE_ACCESS, "the rkey does not allow it");
+		rejected(e, SXRC_REASON_REMOTE_ACCESS, "the rkey does not allow it");
 	else if (syndrome == SXRC_NAK_OPERATION)
-		refused(e, SXRC_REASON_REMOTE_OPERATION, "an error at that end");
+		rejected(e, SXRC_REASON_REMOTE_OPERATION, "an error at that end");
 	else if (syndrome == SXRC_NAK_INVALID_RD)
-		refused(e, SXRC_REASON_REMOTE_SRQ, "it cannot reach that SRQ");
+		rejected(e, SXRC_REASON_REMOTE_SRQ, "it cannot reach that SRQ");
 }
 
 /* The deadline has passed. */

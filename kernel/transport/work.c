@@ -52,6 +52,11 @@ const char *sxrc_work_name(const struct sxrc_work *work)
 	return type_of(work)->name;
 }
 
+u32 sxrc_work_qkey(const struct sxrc_engine *e, const struct sxrc_work *work)
+{
+	return work->wqe.datagram.qkey & QKEY_OF_QP ? e->attr.qkey : work->wqe.datagram.qkey;
+}
+
 static enum sxrc_reason validate_form(struct sxrc_engine *e, const struct sxrc_work *work)
 {
 	const struct sxrc_send_wqe *wqe = &work->wqe;
@@ -156,7 +161,7 @@ static void describe_headers(struct sxrc_engine *e, const struct sxrc_work *work
 
 	if (sxrc_engine_is_datagram(e)) {
 		p->dest_qpn = wqe->datagram.qpn;
-		p->qkey = wqe->datagram.qkey & QKEY_OF_QP ? e->attr.qkey : wqe->datagram.qkey;
+		p->qkey = sxrc_work_qkey(e, work);
 		return;
 	}
 
@@ -244,7 +249,8 @@ void sxrc_work_complete(struct sxrc_engine *e, const struct sxrc_work *work,
 		.status = sxrc_reasons[reason].status,
 		.opcode = type_of(work)->wc_opcode,
 	};
-	bool signaled = reason || e->signal_all || work->wqe.flags & SXRC_SEND_SIGNALED;
+	bool signaled = reason || e->signal_all || e->service == SXRC_RDM ||
+			work->wqe.flags & SXRC_SEND_SIGNALED;
 
 	if (reason)
 		sxrc_env_count(e, SXRC_COUNT_REQ_ERROR, 1);

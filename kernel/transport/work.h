@@ -67,6 +67,7 @@ static inline u32 sxrc_packets_for(u32 length, u32 mtu)
 }
 
 const char *sxrc_work_name(const struct sxrc_work *work);
+u32 sxrc_work_qkey(const struct sxrc_engine *e, const struct sxrc_work *work);
 bool sxrc_work_take(struct sxrc_engine *e, struct sxrc_work *work);
 enum sxrc_reason sxrc_work_describe(struct sxrc_engine *e, const struct sxrc_work *work,
 				    struct sxrc_outgoing *out, u32 skip, u32 count);

@@ -14,6 +14,7 @@
 #define SXRC_IPV6_SIZE	40
 #define SXRC_UDP_SIZE	8
 #define SXRC_GRH_SIZE	40
+#define SXRC_ECN_BITS	0x03	/* of the traffic class */
 
 /* The way to a peer or from it, always as seen from this end. */
 struct sxrc_path {

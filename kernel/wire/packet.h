@@ -33,6 +33,13 @@ enum sxrc_syndrome {
 	SXRC_NAK_ACCESS		= 0x62,
 	SXRC_NAK_OPERATION	= 0x63,
 	SXRC_NAK_INVALID_RD	= 0x64,
+
+	/* Reliable datagrams have their own. */
+	SXRC_RDM_NAK_LENGTH	= 0x61,
+	SXRC_RDM_NAK_QKEY	= 0x62,
+	SXRC_RDM_NAK_RECEIVE	= 0x63,
+	SXRC_RDM_NAK_COOKIE	= 0x64,
+	SXRC_RDM_NAK_FULL	= 0x65,
 };
 
 struct sxrc_packet {

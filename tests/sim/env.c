@@ -103,7 +103,8 @@ bool sxrc_env_find_path(struct sxrc_engine *e, u32 ah, struct sxrc_path *path)
 u64 sxrc_env_random(struct sxrc_engine *e)
 {
 	CHECK(e->service == SXRC_RDM);
-	return random_u64();
+	/* As a first PSN, every second value is about to wrap. */
+	return random_u64() | (chance(50) ? 0xfffff0 : 0);
 }
 
 void sxrc_env_state_changed(struct sxrc_engine *e, enum ib_qp_state old)

@@ -19,7 +19,7 @@ void sim_add(struct sim_case *c)
 	last_case = &c->next;
 }
 
-static u64 number(const char *text)
+static u64 parse_u64(const char *text)
 {
 	char *end;
 	u64 value = strtoull(text, &end, 0);
@@ -73,10 +73,10 @@ int main(int argc, char **argv)
 		} else if (option == 'v') {
 			sim_verbose = true;
 		} else if (option == 's') {
-			first = number(optarg);
+			first = parse_u64(optarg);
 			one_seed = true;
 		} else if (option == 'n') {
-			model_seeds = number(optarg);
+			model_seeds = parse_u64(optarg);
 		} else {
 			fputs(usage, stderr);
 			return 2;

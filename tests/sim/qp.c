@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "qp.h"
+#include "transport/rdm.h"
 
 #define FIRST_QPN	17
 #define FIRST_SRQN	0x800001
@@ -52,8 +53,7 @@ static void assign_gid(struct qp *qp)
 	qp->gid[SXRC_GID_SIZE - 1] = qp->e.qpn;
 }
 
-/* A QP in RESET, with an address, a PD and queues of its own. */
-struct qp *qp_new(enum sxrc_service service)
+static struct qp *create(enum sxrc_service service, u32 max_peers)
 {
 	struct qp *qp = sim_alloc(sizeof(*qp));
 	struct sxrc_engine *e = &qp->e;
@@ -72,10 +72,27 @@ struct qp *qp_new(enum sxrc_service service)
 	e->sq.max_inline = MAX_INLINE;
 	e->sq.stride = (sizeof(struct sxrc_work) + MAX_INLINE + 7) & ~7;
 	e->sq.slots = sim_alloc(e->sq.size * e->sq.stride);
+	if (service == SXRC_RDM)
+		sxrc_rdm_init(e, sim_alloc(sxrc_rdm_size(max_peers, SQ_DEPTH)), max_peers);
 
 	assign_gid(qp);
 	qps[qp_count++] = qp;
 	qp_set_state(qp, IB_QPS_RESET);
+	return qp;
+}
+
+/* A QP in RESET, with an address, a PD and queues of its own. */
+struct qp *qp_new(enum sxrc_service service)
+{
+	return create(service, 4);
+}
+
+/* A reliable datagram QP, ready for use. */
+struct qp *qp_new_rdm(u32 max_peers)
+{
+	struct qp *qp = create(SXRC_RDM, max_peers);
+
+	qp_start(qp);
 	return qp;
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-#include <sanitizer/common_interface_defs.h>
+#include <sanitizer/asan_interface.h>
 
 #include "network.h"
 
@@ -12,6 +12,12 @@ static u64 random_state;
 
 static void *allocations[1 << 16];
 static u32 allocated;
+
+/* Runs allocate a lot, and ASan's default bookkeeping would take most of the time. */
+const char *__asan_default_options(void)
+{
+	return "quarantine_size_mb=8:malloc_context_size=2:allocator_release_to_os_interval_ms=-1";
+}
 
 static void print_replay(void)
 {

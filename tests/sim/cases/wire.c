@@ -140,6 +140,7 @@ static u32 icrc(const u8 *ip, u32 outer, u16 segment)
 	return ~sxrc_crc32(sxrc_icrc_start(ip, bth, segment, 20), bth + SXRC_BTH_SIZE, 4);
 }
 
+#define NETWORK   "20010db8 00000000 00000000 000000"
 #define SEND_SXRC "c00112b7 001c0000 0440ffff 00000011 80000005 73787263"
 
 /* scapy computed the first value, and zlib the second from a masked packet. */
@@ -148,8 +149,7 @@ DIRECTED(known_icrcs)
 	u8 v4[64], v6[80];
 
 	from_hex("45680030 12344000 40110000 c0000201 c0000202 " SEND_SXRC, v4);
-	from_hex("66812345 001c1140 20010db8000000000000000000000001"
-		 "20010db8000000000000000000000002 " SEND_SXRC, v6);
+	from_hex("66812345 001c1140 " NETWORK "01 " NETWORK "02 " SEND_SXRC, v6);
 	CHECK_EQ(icrc(v4, 28, 0), 0xa7f44561);
 	CHECK_EQ(icrc(v6, 48, 0), 0x8e52b27b);
 

@@ -14,6 +14,8 @@
 #include <stddef.h>
 #include <string.h>
 
+#include "compat/list.h"
+
 typedef __u8 u8;
 typedef __u16 u16;
 typedef __u32 u32;
@@ -42,11 +44,13 @@ typedef __s64 s64;
 
 /* The programs that use this header have one thread. */
 #define smp_wmb()		((void)0)
-#define smp_mb()		((void)0)
+#define smp_mb()		((void)0)	/* likewise nothing to order */
 
-typedef struct {
+struct atomic64 {
 	s64 counter;
-} atomic64_t;
+};
+
+#define atomic64_t struct atomic64
 
 static inline s64 atomic64_fetch_add(s64 value, atomic64_t *v)
 {

@@ -1,0 +1,307 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* The sender's side of a flow: opening it, learning what was lost, and giving up. */
+#include "transport/rdm_state.h"
+
+/* A message is lost once one sent this much later has arrived. */
+#define REORDERING	3
+
+#define RETRY_SLACK	NSEC_PER_MSEC
+#define RETRY_UNTIMED	(4 * NSEC_PER_MSEC)
+#define RETRY_LONGEST	(200 * NSEC_PER_MSEC)
+#define MAX_BACKOFF	8
+
+static bool is_idle(const struct sxrc_outflow *flow)
+{
+	return list_empty(&flow->waiting) && list_empty(&flow->sent);
+}
+
+static void note_progress(struct sxrc_engine *e, struct sxrc_outflow *flow)
+{
+	flow->give_up_at = e->now + SXRC_RDM_PATIENCE;
+	flow->retry_at = SXRC_NEVER;
+	flow->backoff = 0;
+	flow->paused = false;
+	flow->slow = false;
+}
+
+static void begin_opening(struct sxrc_engine *e, struct sxrc_outflow *flow)
+{
+	flow->open = false;
+	flow->cookie = sxrc_env_random(e);
+	flow->next_psn = sxrc_env_random(e);
+	note_progress(e, flow);
+}
+
+/* The flow for a new message, created if need be; NULL if the table is full. */
+struct sxrc_outflow *sxrc_outflow_get(struct sxrc_engine *e, const struct sxrc_peer_address *to)
+{
+	struct sxrc_rdm_sender *sender = &e->rdm->sender;
+	struct sxrc_outflow *flow = sxrc_peers_find(&sender->flows, to);
+
+	if (flow) {
+		flow->peer.address.path = to->path;
+		if (is_idle(flow))
+			note_progress(e, flow);
+		return flow;
+	}
+
+	flow = sxrc_peers_add(&sender->flows, to);
+	if (!flow)
+		return NULL;
+	INIT_LIST_HEAD(&flow->turn);
+	INIT_LIST_HEAD(&flow->waiting);
+	INIT_LIST_HEAD(&flow->sent);
+	flow->window.size = SXRC_RDM_SPAN;
+	sxrc_timer_add(&sender->timers, &flow->timer);
+	begin_opening(e, flow);
+	return flow;
+}
+
+static void start_retry_timer(struct sxrc_engine *e, struct sxrc_outflow *flow)
+{
+	u64 delay = flow->window.round_trip ? 2ULL * flow->window.round_trip + RETRY_SLACK :
+					      RETRY_UNTIMED;
+
+	flow->retry_at = e->now + min_t(u64, delay << flow->backoff, RETRY_LONGEST);
+}
+
+/* After any change: set the flow's timer, and give it a turn if it has use for one. */
+void sxrc_outflow_update(struct sxrc_engine *e, struct sxrc_outflow *flow)
+{
+	struct sxrc_rdm_sender *sender = &e->rdm->sender;
+	u64 deadline = flow->heard_at + SXRC_RDM_SENDER_IDLE;
+
+	if (flow->in_flight && flow->retry_at == SXRC_NEVER)
+		start_retry_timer(e, flow);
+	if (!is_idle(flow))
+		deadline = min(flow->retry_at, flow->give_up_at);
+	sxrc_timer_set(&sender->timers, &flow->timer, deadline);
+
+	if ((flow->lost || !list_empty(&flow->waiting)) && list_empty(&flow->turn))
+		list_add_tail(&flow->turn, &sender->ready);
+}
+
+/* A packet is leaving. */
+void sxrc_outflow_sent(struct sxrc_engine *e, struct sxrc_outflow *flow)
+{
+	if (flow->retry_at == SXRC_NEVER)
+		start_retry_timer(e, flow);
+	sxrc_outflow_update(e, flow);
+}
+
+static void hand_over(struct sxrc_engine *e, struct sxrc_rdm_send *send, enum sxrc_reason reason)
+{
+	sxrc_rdm_work(e, send)->failure = reason;
+	list_move_tail(&send->link, &e->rdm->sender.finished);
+}
+
+/* The fate of a message on the sent list is known. */
+void sxrc_outflow_finish(struct sxrc_engine *e, struct sxrc_outflow *flow,
+			 struct sxrc_rdm_send *send, enum sxrc_reason reason)
+{
+	if (send->lost)
+		flow->lost--;
+	else
+		flow->in_flight--;
+	send->lost = false;
+	hand_over(e, send, reason);
+}
+
+static void fail_sent(struct sxrc_engine *e, struct sxrc_outflow *flow, enum sxrc_reason reason)
+{
+	struct sxrc_rdm_send *send, *later;
+
+	list_for_each_entry_safe(send, later, &flow->sent, link)
+		sxrc_outflow_finish(e, flow, send, reason);
+}
+
+/* Free a flow, and fail whatever messages it has. */
+void sxrc_outflow_close(struct sxrc_engine *e, struct sxrc_outflow *flow, enum sxrc_reason reason)
+{
+	struct sxrc_rdm_sender *sender = &e->rdm->sender;
+	struct sxrc_rdm_send *send, *later;
+
+	fail_sent(e, flow, reason);
+	list_for_each_entry_safe(send, later, &flow->waiting, link)
+		hand_over(e, send, reason);
+	list_del_init(&flow->turn);
+	sxrc_timer_remove(&sender->timers, &flow->timer);
+	sxrc_peers_remove(&sender->flows, &flow->peer);
+}
+
+/* Take all that was sent before @serial for lost. Returns whether that is news. */
+static bool lose_before(struct sxrc_outflow *flow, u32 serial)
+{
+	struct sxrc_rdm_send *send;
+	bool shrink = false;
+
+	list_for_each_entry(send, &flow->sent, link) {
+		if (send->lost || !sxrc_psn_before(send->serial, serial))
+			continue;
+		shrink |= !sxrc_psn_before(send->serial, flow->shrunk_serial);
+		send->lost = true;
+		flow->in_flight--;
+		flow->lost++;
+	}
+	if (shrink) {
+		sxrc_window_shrink(&flow->window, flow->in_flight + flow->lost);
+		flow->shrunk_serial = flow->next_serial;
+	}
+	return shrink;
+}
+
+static void take_ack(struct sxrc_engine *e, struct sxrc_outflow *flow, const struct sxrc_packet *p)
+{
+	struct sxrc_rdm_send *send, *later, *newest = NULL;
+	u32 acked = 0;
+
+	if (sxrc_psn_distance(p->base_psn, flow->next_psn) > 0)
+		return;
+
+	list_for_each_entry_safe(send, later, &flow->sent, link) {
+		s32 index = sxrc_psn_distance(send->psn, p->base_psn);
+
+		if (index >= 0 && !sxrc_rdm_bit(p->bitmap, index))
+			continue;
+		/* Of a repeated message, nobody knows which copy arrived. */
+		if (!send->repeated)
+			newest = send;
+		sxrc_outflow_finish(e, flow, send, SXRC_OK);
+		acked++;
+	}
+	if (!acked)
+		return;
+
+	note_progress(e, flow);
+	sxrc_window_grow(&flow->window, acked, SXRC_RDM_SPAN);
+	if (!newest)
+		return;
+	sxrc_window_measure(&flow->window, e->now - newest->sent_at);
+	if (lose_before(flow, newest->serial - REORDERING + 1))
+		sxrc_env_count(e, SXRC_COUNT_IMPLIED_NAK, 1);
+	/* Serials wrap, so the mark must not fall far behind. */
+	if (list_empty(&flow->sent) || flow->next_serial - flow->shrunk_serial > SXRC_24_BITS)
+		flow->shrunk_serial = flow->next_serial;
+}
+
+static enum sxrc_reason complain(struct sxrc_engine *e, const struct sxrc_outflow *flow,
+				 enum sxrc_reason reason, const char *complaint)
+{
+	return sxrc_explain(e, reason, "could not deliver to QP %u at %pI6c: %s",
+			    flow->peer.address.qpn, flow->peer.address.path.remote, complaint);
+}
+
+static void wait_for_receives(struct sxrc_engine *e, struct sxrc_outflow *flow)
+{
+	if (flow->paused)
+		return;
+	sxrc_env_count(e, SXRC_COUNT_RNR_NAK, 1);
+	lose_before(flow, flow->next_serial);
+	start_retry_timer(e, flow);
+	flow->paused = true;
+	flow->slow = true;
+}
+
+static void take_message_nak(struct sxrc_engine *e, struct sxrc_outflow *flow,
+			     struct sxrc_rdm_send *send, u8 syndrome)
+{
+	enum sxrc_reason reason;
+
+	if ((syndrome & SXRC_SYNDROME_KIND) == SXRC_SYNDROME_RNR) {
+		wait_for_receives(e, flow);
+		return;
+	}
+	if (syndrome == SXRC_RDM_NAK_LENGTH)
+		reason = complain(e, flow, SXRC_REASON_REMOTE_INVALID,
+				  "the message is larger than its next receive");
+	else
+		reason = complain(e, flow, SXRC_REASON_REMOTE_OPERATION, "an error at that end");
+	sxrc_outflow_finish(e, flow, send, reason);
+	note_progress(e, flow);
+}
+
+/* Returns why the whole flow must end, if it must. */
+static enum sxrc_reason take_nak(struct sxrc_engine *e, struct sxrc_outflow *flow,
+				 const struct sxrc_packet *p)
+{
+	struct sxrc_rdm_send *send;
+
+	switch (p->syndrome) {
+	case SXRC_RDM_NAK_QKEY:
+		return complain(e, flow, SXRC_REASON_REMOTE_ACCESS, "it has another Q_Key");
+	case SXRC_RDM_NAK_FULL:
+		return complain(e, flow, SXRC_REASON_PEERS_FULL, "its table of peers is full");
+	case SXRC_RDM_NAK_COOKIE:
+		if (!flow->open)
+			return SXRC_OK;
+		/* What it had received is forgotten, so nothing may be sent twice. */
+		fail_sent(e, flow, complain(e, flow, SXRC_REASON_PEER_RESTARTED,
+					    "it has been reset or replaced"));
+		begin_opening(e, flow);
+		return SXRC_OK;
+	}
+
+	list_for_each_entry(send, &flow->sent, link) {
+		if (!sxrc_psn_distance(send->psn, p->psn)) {
+			take_message_nak(e, flow, send, p->syndrome);
+			break;
+		}
+	}
+	return SXRC_OK;
+}
+
+/* A response counts only if it repeats the flow's cookie or, until it has one, nonce. */
+void sxrc_outflow_receive(struct sxrc_engine *e, const struct sxrc_packet *p,
+			  const struct sxrc_peer_address *from)
+{
+	struct sxrc_outflow *flow = sxrc_peers_find(&e->rdm->sender.flows, from);
+	bool opened = p->opcode == SXRC_RDM_OPENED;
+	enum sxrc_reason reason = SXRC_OK;
+
+	if (!flow || flow->cookie != (opened ? p->nonce : p->cookie) || (opened && flow->open))
+		return;
+
+	flow->heard_at = e->now;
+	if (opened) {
+		flow->cookie = p->cookie;
+		flow->open = true;
+		note_progress(e, flow);
+	} else if (p->opcode == SXRC_RDM_ACK) {
+		take_ack(e, flow, p);
+	} else {
+		reason = take_nak(e, flow, p);
+	}
+
+	if (reason)
+		sxrc_outflow_close(e, flow, reason);
+	else
+		sxrc_outflow_update(e, flow);
+}
+
+static enum sxrc_reason explain_giving_up(struct sxrc_engine *e, const struct sxrc_outflow *flow)
+{
+	if (flow->slow)
+		return complain(e, flow, SXRC_REASON_RNR_EXCEEDED,
+				"it posted no receive for 4 seconds");
+	return complain(e, flow, SXRC_REASON_RETRY_EXCEEDED, "it did not answer for 4 seconds");
+}
+
+void sxrc_outflow_timeout(struct sxrc_engine *e, struct sxrc_outflow *flow)
+{
+	if (is_idle(flow)) {
+		sxrc_outflow_close(e, flow, SXRC_OK);
+		return;
+	}
+	if (e->now >= flow->give_up_at) {
+		sxrc_outflow_close(e, flow, explain_giving_up(e, flow));
+		return;
+	}
+
+	if (!flow->paused)
+		sxrc_env_count(e, SXRC_COUNT_TIMEOUT, 1);
+	lose_before(flow, flow->next_serial);
+	flow->paused = false;
+	flow->backoff = min(flow->backoff + 1, MAX_BACKOFF);
+	flow->retry_at = SXRC_NEVER;
+	sxrc_outflow_update(e, flow);
+}

@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/*
+ * A request's way through a reliable datagram QP. It is taken as soon as it is
+ * posted and waits in its own flow, so a peer that stalls holds up no other. The
+ * send queue's slots are a pool, and its head and tail only count.
+ *
+ *	free -> a flow's waiting list -> its sent list -> finished -> free
+ */
+#include "transport/rdm_state.h"
+#include "transport/unreliable.h"
+
+static enum sxrc_reason enqueue(struct sxrc_engine *e, struct sxrc_rdm_send *send)
+{
+	const struct sxrc_work *work = sxrc_rdm_work(e, send);
+	struct sxrc_peer_address to = {
+		.qpn = work->wqe.datagram.qpn,
+		.qkey = sxrc_work_qkey(e, work),
+	};
+	enum sxrc_reason reason = sxrc_datagram_address(e, work, &to.path);
+	struct sxrc_outflow *flow;
+
+	if (reason)
+		return reason;
+	flow = sxrc_outflow_get(e, &to);
+	if (!flow)
+		return sxrc_explain(e, SXRC_REASON_PEERS_FULL,
+				    "cannot send to QP %u at %pI6c: it already sends to its limit of %u peers",
+				    to.qpn, to.path.remote, e->rdm->sender.flows.size);
+
+	list_move_tail(&send->link, &flow->waiting);
+	sxrc_outflow_update(e, flow);
+	return SXRC_OK;
+}
+
+static bool take(struct sxrc_engine *e)
+{
+	struct sxrc_rdm_sender *sender = &e->rdm->sender;
+	struct sxrc_rdm_send *send;
+	struct sxrc_work *work;
+
+	if (e->state != IB_QPS_RTS || list_empty(&sender->free))
+		return false;
+	send = list_first_entry(&sender->free, struct sxrc_rdm_send, link);
+	work = sxrc_rdm_work(e, send);
+	if (!sxrc_work_take(e, work))
+		return false;
+
+	e->sq.tail++;
+	work->failure = work->failure ?: enqueue(e, send);
+	if (work->failure)
+		list_move_tail(&send->link, &sender->finished);
+	return true;
+}
+
+/* Complete one finished request. Returns whether there was one. */
+bool sxrc_rdm_complete(struct sxrc_engine *e)
+{
+	struct sxrc_rdm_sender *sender = &e->rdm->sender;
+	struct sxrc_rdm_send *send;
+	struct sxrc_work *work;
+
+	if (list_empty(&sender->finished))
+		return false;
+	send = list_first_entry(&sender->finished, struct sxrc_rdm_send, link);
+	work = sxrc_rdm_work(e, send);
+	list_move(&send->link, &sender->free);
+	e->sq.head++;
+	sxrc_work_complete(e, work, work->failure);
+	return true;
+}
+
+static u32 base_psn(const struct sxrc_outflow *flow)
+{
+	if (list_empty(&flow->sent))
+		return flow->next_psn;
+	return list_first_entry(&flow->sent, struct sxrc_rdm_send, link)->psn;
+}
+
+/* Lost messages go first. After a time-out, a single packet tests the way. */
+static struct sxrc_rdm_send *choose(struct sxrc_outflow *flow)
+{
+	struct sxrc_rdm_send *send;
+
+	if (flow->paused || flow->in_flight >= (flow->backoff ? 1 : flow->window.size))
+		return NULL;
+	if (flow->lost)
+		list_for_each_entry(send, &flow->sent, link)
+			if (send->lost)
+				return send;
+	if (flow->next_psn - base_psn(flow) >= SXRC_RDM_SPAN)
+		return NULL;
+	return list_first_entry_or_null(&flow->waiting, struct sxrc_rdm_send, link);
+}
+
+static void record_transmission(struct sxrc_engine *e, struct sxrc_outflow *flow,
+				struct sxrc_rdm_send *send)
+{
+	send->repeated = send->lost;
+	if (send->lost) {
+		sxrc_env_count(e, SXRC_COUNT_RETRANSMITTED, 1);
+		send->lost = false;
+		flow->lost--;
+	} else {
+		send->psn = flow->next_psn++;
+		list_move_tail(&send->link, &flow->sent);
+	}
+	send->serial = flow->next_serial++;
+	send->sent_at = e->now;
+	flow->in_flight++;
+}
+
+static enum sxrc_progress transmit(struct sxrc_engine *e, struct sxrc_outflow *flow,
+				   struct sxrc_rdm_send *send, struct sxrc_outgoing *out)
+{
+	const struct sxrc_work *work = sxrc_rdm_work(e, send);
+	enum sxrc_reason reason = sxrc_work_describe(e, work, out, 0, 1);
+	struct sxrc_packet *p = &out->desc.packet;
+
+	record_transmission(e, flow, send);
+	if (reason) {
+		/* The base PSN of later packets tells the receiver not to wait for it. */
+		sxrc_outflow_finish(e, flow, send, reason);
+		sxrc_outflow_update(e, flow);
+		return SXRC_WORKED;
+	}
+
+	p->opcode = work->wqe.opcode == SXRC_WR_SEND_IMM ? SXRC_RDM_SEND_IMM : SXRC_RDM_SEND;
+	p->psn = send->psn & SXRC_24_BITS;
+	sxrc_rdm_address(out, &flow->peer.address, flow->cookie, base_psn(flow));
+	sxrc_outflow_sent(e, flow);
+	return SXRC_PRODUCED;
+}
+
+static enum sxrc_progress serve(struct sxrc_engine *e, struct sxrc_outflow *flow,
+				struct sxrc_outgoing *out)
+{
+	struct sxrc_rdm_send *send;
+
+	if (flow->open) {
+		send = choose(flow);
+		return send ? transmit(e, flow, send, out) : SXRC_WORKED;
+	}
+
+	/* While the timer runs, an OPEN is on its way. */
+	if (flow->retry_at != SXRC_NEVER || list_empty(&flow->waiting))
+		return SXRC_WORKED;
+	sxrc_engine_describe(e, out, SXRC_RDM_OPEN, flow->next_psn);
+	sxrc_rdm_address(out, &flow->peer.address, 0, flow->next_psn);
+	out->desc.packet.nonce = flow->cookie;
+	sxrc_outflow_sent(e, flow);
+	return SXRC_PRODUCED;
+}
+
+/* Flows take turns, a packet each. One that has sent joins the ready list again. */
+enum sxrc_progress sxrc_rdm_send(struct sxrc_engine *e, struct sxrc_outgoing *out)
+{
+	struct list_head *ready = &e->rdm->sender.ready;
+	bool took = take(e);
+	struct sxrc_outflow *flow;
+
+	if (list_empty(ready) || e->state == IB_QPS_ERR)
+		return took ? SXRC_WORKED : SXRC_IDLE;
+
+	flow = list_first_entry(ready, struct sxrc_outflow, turn);
+	list_del_init(&flow->turn);
+	return serve(e, flow, out);
+}
