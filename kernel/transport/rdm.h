@@ -12,7 +12,10 @@
 
 #include "transport/work.h"
 
-/* The caller provides the memory, after setting up e->sq and before the first reset. */
+/*
+ * The caller provides the memory, after setting up e->sq and before the first
+ * reset, and frees it as e->rdm.
+ */
 size_t sxrc_rdm_size(u32 max_peers, u32 sq_size);
 void sxrc_rdm_init(struct sxrc_engine *e, void *zeroed, u32 max_peers);
 

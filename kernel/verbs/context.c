@@ -38,6 +38,7 @@ int sxrc_read_request(struct ib_udata *udata, void *req, size_t size)
 static int sxrc_alloc_ucontext(struct ib_ucontext *context, struct ib_udata *udata)
 {
 	struct sxrc_alloc_ucontext_resp resp = {
+		.features = SXRC_FEATURE_RDM,
 		.max_inline = SXRC_MAX_INLINE,
 		.max_rdm_peers = SXRC_MAX_RDM_PEERS,
 	};

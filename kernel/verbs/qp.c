@@ -2,6 +2,7 @@
 /* Creating and destroying QPs. */
 #include "runtime/multicast.h"
 #include "runtime/owner.h"
+#include "transport/rdm.h"
 #include "verbs/verbs.h"
 
 /* Below it are the special QPs; above it is the multicast number. */
@@ -83,6 +84,10 @@ static int choose_service(const struct ib_qp_init_attr *init, const struct sxrc_
 	case IB_QPT_XRC_INI:
 	case IB_QPT_XRC_TGT:
 		return SXRC_XRC;
+	case IB_QPT_DRIVER:
+		if (req->driver_qp_type != SXRC_DRIVER_QP_RDM)
+			return -EOPNOTSUPP;
+		return req->max_peers <= SXRC_MAX_RDM_PEERS ? SXRC_RDM : -EINVAL;
 	default:
 		return -EOPNOTSUPP;
 	}
@@ -130,8 +135,10 @@ static int create_send_queue(struct sxrc_qp *qp, const struct ib_qp_cap *cap,
 	if (!qp->sq)
 		return -ENOMEM;
 
-	/* No more requests than that are ever in progress. */
-	sq->size = min(cap->max_send_wr, SXRC_MAX_WINDOW);
+	/* A connection has at most a window in progress. Reliable datagrams take all. */
+	sq->size = cap->max_send_wr;
+	if (qp->engine.service != SXRC_RDM)
+		sq->size = min(sq->size, SXRC_MAX_WINDOW);
 	sq->stride = sizeof(struct sxrc_work) + cap->max_inline_data;
 	sq->max_sge = cap->max_send_sge;
 	sq->max_inline = cap->max_inline_data;
@@ -158,11 +165,27 @@ static int create_queues(struct sxrc_qp *qp, const struct ib_qp_cap *cap, struct
 	return sxrc_respond(udata, &resp, sizeof(resp));
 }
 
+static int create_peer_tables(struct sxrc_engine *e, const struct sxrc_create_qp_req *req)
+{
+	u32 max_peers = req->max_peers ?: SXRC_DEFAULT_RDM_PEERS;
+	void *memory;
+
+	if (e->service != SXRC_RDM)
+		return 0;
+
+	memory = kvzalloc(sxrc_rdm_size(max_peers, e->sq.size), GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
+	if (!memory)
+		return -ENOMEM;
+	sxrc_rdm_init(e, memory, max_peers);
+	return 0;
+}
+
 static void destroy_queues(struct sxrc_qp *qp)
 {
 	sxrc_ring_destroy(qp->rq);
 	sxrc_ring_destroy(qp->sq);
 	kvfree(qp->engine.sq.slots);
+	kvfree(qp->engine.rdm);
 }
 
 /* A target that a program creates arrives looking like a kernel QP with no PD. */
@@ -221,7 +244,8 @@ static int sxrc_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, stru
 
 	e = &qp->engine;
 	e->service = service;
-	err = create_queues(qp, &handle->cap, udata) ?: reserve_number(dev, init->qp_type, &e->qpn);
+	err = create_queues(qp, &handle->cap, udata) ?: create_peer_tables(e, &req) ?:
+	      reserve_number(dev, init->qp_type, &e->qpn);
 	if (err)
 		goto free;
 

@@ -17,6 +17,7 @@
 #define SXRC_MAX_FAST_PAGES	512
 #define SXRC_MAX_GIDS		256
 #define SXRC_MAX_RDM_PEERS	65536
+#define SXRC_DEFAULT_RDM_PEERS	1024
 
 /* The core's QP, and what only verbs need. */
 struct sxrc_ib_qp {
