@@ -108,9 +108,16 @@ static void go_back(struct sxrc_engine *e, enum sxrc_pace pace)
 	struct sxrc_requester *r = &e->requester;
 
 	r->pace = pace;
+	r->unasked = 0;
 	r->next_psn = r->unacked_psn;
 	r->timed_at = SXRC_NEVER;
 	e->sq.next = e->sq.head;
+}
+
+/* Send what is outstanding once more. Nothing was lost, so this is no retry. */
+void sxrc_recovery_ask_again(struct sxrc_engine *e)
+{
+	go_back(e, SXRC_PACE_RESEND);
 }
 
 static void retry(struct sxrc_engine *e, enum sxrc_counter sign, enum sxrc_pace pace)

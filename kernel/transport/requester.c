@@ -3,6 +3,8 @@
 #include "transport/memory.h"
 #include "transport/recovery.h"
 
+#define MAX_UNASKED 15U
+
 void sxrc_requester_start(struct sxrc_requester *r, u32 psn)
 {
 	*r = (struct sxrc_requester) {
@@ -74,6 +76,23 @@ static u32 allowance(const struct sxrc_requester *r, u32 wanted)
 	return room < min(wanted, window / 2) ? 0 : min(wanted, room);
 }
 
+/*
+ * Every descriptor asks for an ACK, except in a stream of small messages. There
+ * a few may go without, as long as another is certain to follow at once.
+ */
+static bool another_follows(struct sxrc_engine *e)
+{
+	struct sxrc_requester *r = &e->requester;
+	const struct sxrc_work *next;
+
+	if (r->unasked >= min(r->window.size / 4, MAX_UNASKED) || !allowance(r, 1))
+		return false;
+
+	next = sxrc_sq_current(e);
+	return next && next->kind == SXRC_WORK_DATA && next->psns == 1 && !next->failure &&
+	       !must_wait(e, next);
+}
+
 static enum sxrc_progress transmit(struct sxrc_engine *e, struct sxrc_work *work,
 				   struct sxrc_outgoing *out, u32 max_packets)
 {
@@ -87,9 +106,12 @@ static enum sxrc_progress transmit(struct sxrc_engine *e, struct sxrc_work *work
 		return SXRC_IDLE;
 
 	work->failure = sxrc_work_describe(e, work, out, work->psns - left, count);
-	if (work->failure)
+	if (work->failure) {
+		/* This one was to ask for the ACK that those before it need. */
+		if (r->unasked)
+			sxrc_recovery_ask_again(e);
 		return SXRC_WORKED;
-	out->desc.packet.ack_request = true;
+	}
 
 	if (repeated)
 		sxrc_env_count(e, SXRC_COUNT_RETRANSMITTED, repeated);
@@ -103,6 +125,10 @@ static enum sxrc_progress transmit(struct sxrc_engine *e, struct sxrc_work *work
 		r->new_psn = r->next_psn;
 	if (r->next_psn == end_psn(work))
 		e->sq.next++;
+
+	out->desc.packet.ack_request = query || work->psns > 1 || max_packets == 1 ||
+				       !another_follows(e);
+	r->unasked = out->desc.packet.ack_request ? 0 : r->unasked + 1;
 	return SXRC_PRODUCED;
 }
 

@@ -30,6 +30,7 @@ struct sxrc_requester {
 	struct sxrc_window window;
 	enum sxrc_pace pace;
 	u8 queries;		/* READs and atomics outstanding */
+	u8 unasked;		/* packets sent since one asked for an ACK */
 
 	/* Since the last progress. */
 	u8 retries;

@@ -46,11 +46,6 @@ static void accept_psns(struct sxrc_responder *r, u32 psns, bool ends_message)
 		r->syndrome = SXRC_ACK_NO_CREDITS;
 }
 
-static bool wants_ack(const struct sxrc_packet *p)
-{
-	return p->ack_request || sxrc_packet_has(p, SXRC_LAST);
-}
-
 static bool execute_data(struct sxrc_engine *e, struct sxrc_descriptor *d)
 {
 	enum sxrc_reason reason = sxrc_message_place(e, d);
@@ -60,7 +55,7 @@ static bool execute_data(struct sxrc_engine *e, struct sxrc_descriptor *d)
 		return false;
 	}
 	accept_psns(&e->responder, d->packet.count, sxrc_packet_has(&d->packet, SXRC_LAST));
-	if (wants_ack(&d->packet))
+	if (d->packet.ack_request)
 		owe_ack(&e->responder);
 	return true;
 }
@@ -121,7 +116,7 @@ static void repeat(struct sxrc_engine *e, const struct sxrc_packet *p, u32 behin
 
 	if (!sxrc_packet_has(p, SXRC_PAYLOAD))
 		sxrc_answer_repeat(e, p);
-	else if (wants_ack(p))
+	else if (p->ack_request || sxrc_packet_has(p, SXRC_LAST))
 		owe_ack(r);
 }
 
