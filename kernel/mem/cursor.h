@@ -38,8 +38,58 @@ static inline void sxrc_cursor_skip(struct sxrc_cursor *cursor, u32 length)
 	cursor->offset += length;
 }
 
-void *sxrc_cursor_next(struct sxrc_cursor *cursor, u32 *length);
-void sxrc_cursor_read(struct sxrc_cursor *from, void *to, u32 length);
+/*
+ * Step over the next contiguous bytes and return their address. @length is how
+ * many are wanted, at least one, and becomes how many there were.
+ */
+static inline void *sxrc_cursor_next(struct sxrc_cursor *cursor, u32 *length)
+{
+	const struct sxrc_span *span = cursor->span;
+	u64 position, page_size, in_page;
+	void *data;
+
+	while (cursor->offset >= span->length)
+		cursor->offset -= span++->length;
+	cursor->span = span;
+
+	position = span->start + cursor->offset;
+	*length = min(*length, span->length - cursor->offset);
+	if (span->pages) {
+		page_size = 1ULL << span->page_shift;
+		in_page = position & (page_size - 1);
+		data = span->pages[position >> span->page_shift] + in_page;
+		*length = min_t(u64, *length, page_size - in_page);
+	} else {
+		data = (void *)(unsigned long)position;
+	}
+	cursor->offset += *length;
+	return data;
+}
+
+static inline void sxrc_cursor_read(struct sxrc_cursor *from, void *to, u32 length)
+{
+	while (length) {
+		u32 part = length;
+		const void *data = sxrc_cursor_next(from, &part);
+
+		memcpy(to, data, part);
+		to += part;
+		length -= part;
+	}
+}
+
+static inline void sxrc_cursor_write(struct sxrc_cursor *to, const void *from, u32 length)
+{
+	while (length) {
+		u32 part = length;
+		void *data = sxrc_cursor_next(to, &part);
+
+		memcpy(data, from, part);
+		from += part;
+		length -= part;
+	}
+}
+
 void sxrc_cursor_copy(struct sxrc_cursor *to, struct sxrc_cursor *from, u32 length);
 u32 sxrc_cursor_crc32(struct sxrc_cursor *cursor, u32 crc, u32 length);
 

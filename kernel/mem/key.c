@@ -90,15 +90,6 @@ static void pin(struct sxrc_region *region)
 	__release(&region->lock);
 }
 
-void sxrc_region_unpin(struct sxrc_region **pinned)
-{
-	if (!*pinned)
-		return;
-	__acquire(&(*pinned)->lock);
-	read_unlock(&(*pinned)->lock);
-	*pinned = NULL;
-}
-
 /* A remote access may leave its region in @pinned, in place of any earlier one. */
 enum sxrc_verdict sxrc_key_access(struct xarray *keys, u32 qpn, struct sxrc_access *access,
 				  struct sxrc_span *span, struct sxrc_region **pinned)

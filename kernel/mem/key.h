@@ -61,10 +61,18 @@ void sxrc_region_resume(struct sxrc_region *region);
 /* These need sxrc_srcu, and bottom halves disabled. */
 enum sxrc_verdict sxrc_key_access(struct xarray *keys, u32 qpn, struct sxrc_access *access,
 				  struct sxrc_span *span, struct sxrc_region **pinned);
-void sxrc_region_unpin(struct sxrc_region **pinned);
 const char *sxrc_key_register(struct xarray *keys, const void *pd, const struct sxrc_send_wqe *wqe);
 const char *sxrc_key_bind(struct xarray *keys, const void *pd, u32 qpn, bool allow_type_2,
 			  const struct sxrc_send_wqe *wqe);
 const char *sxrc_key_invalidate(struct xarray *keys, const void *pd, u32 key, bool remote);
+
+static inline void sxrc_region_unpin(struct sxrc_region **pinned)
+{
+	if (!*pinned)
+		return;
+	__acquire(&(*pinned)->lock);
+	read_unlock(&(*pinned)->lock);
+	*pinned = NULL;
+}
 
 #endif /* SXRC_MEM_KEY_H */

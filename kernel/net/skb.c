@@ -38,11 +38,3 @@ struct sxrc_cursor sxrc_skb_cursor(const struct sk_buff *skb, struct sxrc_skb_vi
 						  skb_frag_size(&shared->frags[i]));
 	return sxrc_cursor_at(view->spans);
 }
-
-void sxrc_skb_write(struct sxrc_cursor *to, const void *data, u32 length)
-{
-	struct sxrc_span span = sxrc_span_of(data, length);
-	struct sxrc_cursor from = sxrc_cursor_at(&span);
-
-	sxrc_cursor_copy(to, &from, length);
-}

@@ -13,6 +13,5 @@ struct sxrc_skb_view {
 
 struct sk_buff *sxrc_skb_alloc(u32 headroom, u32 headers, u32 length);
 struct sxrc_cursor sxrc_skb_cursor(const struct sk_buff *skb, struct sxrc_skb_view *view);
-void sxrc_skb_write(struct sxrc_cursor *to, const void *data, u32 length);
 
 #endif /* SXRC_NET_SKB_H */

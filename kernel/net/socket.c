@@ -27,6 +27,8 @@ static int open_socket(struct net *net, int family, struct sxrc_listener *listen
 		return err;
 	}
 	setup_udp_tunnel_sock(net, *sock, &tunnel);
+	/* Tunnels want checksums worked out for what they carry. RoCEv2 does not. */
+	inet_dec_convert_csum((*sock)->sk);
 	return 0;
 }
 

@@ -34,7 +34,8 @@ static struct sxrc_packet part_of(const struct sxrc_packet *run, u32 skip, u32 c
 {
 	struct sxrc_packet part = *run;
 
-	sxrc_packet_slice(&part, skip, count);
+	if (count != run->count)
+		sxrc_packet_slice(&part, skip, count);
 	return part;
 }
 
@@ -68,7 +69,7 @@ static void write_packet(struct sxrc_cursor *to, const u8 *ip, u16 segment,
 	u32 crc;
 
 	sxrc_packet_build(p, headers);
-	sxrc_skb_write(to, headers, header_size);
+	sxrc_cursor_write(to, headers, header_size);
 	sxrc_cursor_copy(to, payload, p->length);
 
 	crc = sxrc_icrc_start(ip, headers, segment, sxrc_packet_size(p));
@@ -77,7 +78,7 @@ static void write_packet(struct sxrc_cursor *to, const u8 *ip, u16 segment,
 	if (padding)
 		crc = sxrc_crc32(crc, trailer, padding);
 	put_unaligned_le32(~crc, trailer + padding);
-	sxrc_skb_write(to, trailer, padding + SXRC_ICRC_SIZE);
+	sxrc_cursor_write(to, trailer, padding + SXRC_ICRC_SIZE);
 }
 
 static noinline void write_packets(struct sk_buff *skb, const struct sxrc_packet *batch,

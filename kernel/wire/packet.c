@@ -189,16 +189,3 @@ void sxrc_packet_slice(struct sxrc_packet *p, u32 skip, u32 count)
 	p->solicited &= end;
 	p->ack_request &= end;
 }
-
-/* The bytes that a run takes on the wire, counting from BTH through ICRC. */
-u32 sxrc_packet_size(const struct sxrc_packet *p)
-{
-	u32 size = p->length + sxrc_padding(p->length) + p->count * SXRC_ICRC_SIZE;
-
-	if (p->count == 1)
-		return size + sxrc_packet_info(p)->header_size;
-
-	return size + sxrc_opcodes[sxrc_opcode_part(p->opcode, true, false)].header_size +
-	       sxrc_opcodes[sxrc_opcode_part(p->opcode, false, false)].header_size * (p->count - 2) +
-	       sxrc_opcodes[sxrc_opcode_part(p->opcode, false, true)].header_size;
-}

@@ -108,6 +108,18 @@ static inline s32 sxrc_psn_distance(u32 psn, u32 base)
 int sxrc_packet_parse(struct sxrc_packet *p, const u8 *headers, u32 size);
 void sxrc_packet_build(const struct sxrc_packet *p, u8 *headers);
 void sxrc_packet_slice(struct sxrc_packet *p, u32 skip, u32 count);
-u32 sxrc_packet_size(const struct sxrc_packet *p);
+
+/* The bytes that a run takes on the wire, counting from BTH through ICRC. */
+static inline u32 sxrc_packet_size(const struct sxrc_packet *p)
+{
+	u32 size = p->length + sxrc_padding(p->length) + p->count * SXRC_ICRC_SIZE;
+
+	if (p->count == 1)
+		return size + sxrc_packet_info(p)->header_size;
+
+	return size + sxrc_opcodes[sxrc_opcode_part(p->opcode, true, false)].header_size +
+	       sxrc_opcodes[sxrc_opcode_part(p->opcode, false, false)].header_size * (p->count - 2) +
+	       sxrc_opcodes[sxrc_opcode_part(p->opcode, false, true)].header_size;
+}
 
 #endif /* SXRC_WIRE_PACKET_H */
