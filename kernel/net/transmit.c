@@ -111,9 +111,18 @@ static void mark_batch(struct sk_buff *skb, bool ipv4, u32 count, u32 size)
 		~udp_v6_check(length, &ipv6_hdr(skb)->saddr, &ipv6_hdr(skb)->daddr, 0);
 }
 
+/* What the stack drops is lost like any other packet. */
+void sxrc_udp_output(struct sk_buff *skb)
+{
+	if (ip_hdr(skb)->version == 4)
+		ip_local_out(sock_net(skb->sk), skb->sk, skb);
+	else
+		ip6_local_out(sock_net(skb->sk), skb->sk, skb);
+}
+
 static enum sxrc_reason send_batch(struct sock *sk, struct sxrc_route *route,
 				   const struct sxrc_packet *batch, u32 first_size,
-				   struct sxrc_cursor *payload)
+				   struct sxrc_cursor *payload, struct sk_buff **keep)
 {
 	bool ipv4 = sxrc_path_is_ipv4(&route->path);
 	u32 ip_size = sxrc_path_ip_size(&route->path);
@@ -142,16 +151,17 @@ static enum sxrc_reason send_batch(struct sock *sk, struct sxrc_route *route,
 	skb_set_hash(skb, hash_32(route->source_port, 32), PKT_HASH_TYPE_L4);
 	skb_dst_set(skb, dst_clone(route->dst));
 
-	/* What the stack drops is lost like any other packet. */
-	if (ipv4)
-		ip_local_out(sock_net(sk), sk, skb);
+	if (keep)
+		*keep = skb;
 	else
-		ip6_local_out(sock_net(sk), sk, skb);
+		sxrc_udp_output(skb);
 	return SXRC_OK;
 }
 
+/* With @keep, a single packet is only built, and left there for sxrc_udp_output(). */
 enum sxrc_reason sxrc_udp_send(struct sxrc_port *port, struct sxrc_route *route,
-			       const struct sxrc_packet *run, struct sxrc_cursor payload)
+			       const struct sxrc_packet *run, struct sxrc_cursor payload,
+			       struct sk_buff **keep)
 {
 	enum sxrc_gso mode = READ_ONCE(port->gso);
 	bool gso = mode == SXRC_GSO_ON || (mode == SXRC_GSO_AUTO && route->veth);
@@ -162,7 +172,7 @@ enum sxrc_reason sxrc_udp_send(struct sxrc_port *port, struct sxrc_route *route,
 		u32 size = size_of_packet(run, sent);
 		struct sxrc_packet batch = part_of(run, sent, gso ? batch_length(run, sent, size) : 1);
 
-		reason = send_batch(sk, route, &batch, size, &payload);
+		reason = send_batch(sk, route, &batch, size, &payload, keep);
 		sent += batch.count;
 	}
 	return reason;

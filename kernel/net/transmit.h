@@ -10,7 +10,9 @@
 #include "net/routing.h"
 
 enum sxrc_reason sxrc_udp_send(struct sxrc_port *port, struct sxrc_route *route,
-			       const struct sxrc_packet *run, struct sxrc_cursor payload);
+			       const struct sxrc_packet *run, struct sxrc_cursor payload,
+			       struct sk_buff **keep);
+void sxrc_udp_output(struct sk_buff *skb);
 bool sxrc_udp_is_congested(struct sxrc_port *port);
 
 #endif /* SXRC_NET_TRANSMIT_H */

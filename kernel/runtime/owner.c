@@ -15,18 +15,9 @@
 #define SHORT_TURN		4
 
 #define CONGESTION_PAUSE	(200 * NSEC_PER_USEC)
+#define INBOX_GRACE		NSEC_PER_SEC
 
 DEFINE_SRCU(sxrc_srcu);
-
-struct sxrc_run {
-	/* Above one, an interface has delivered a packet from within transmit. */
-	int depth;
-	int budget;
-	int srcu_index;
-	u64 now;
-	struct list_head qps;
-	struct sxrc_outgoing out;
-};
 
 struct sxrc_backlog {
 	spinlock_t lock;	/* guards the list */
@@ -156,6 +147,19 @@ static void set_timer(struct sxrc_qp *qp, u64 deadline)
 	hrtimer_start(&qp->timer, ns_to_ktime(deadline), HRTIMER_MODE_ABS_SOFT);
 }
 
+/* An ACK may be waiting in the inbox, but a flood cannot stop the clock. */
+static bool is_overdue(struct sxrc_qp *qp)
+{
+	u64 now = qp->engine.now, deadline;
+
+	if (now < qp->timer_at)
+		return false;
+
+	deadline = sxrc_engine_deadline(&qp->engine);
+	return now >= deadline &&
+	       (skb_queue_empty_lockless(&qp->inbox) || now - deadline > INBOX_GRACE);
+}
+
 /* Returns whether the QP wants another turn. */
 static bool take_turn(struct sxrc_run *run, struct sxrc_qp *qp)
 {
@@ -167,9 +171,9 @@ static bool take_turn(struct sxrc_run *run, struct sxrc_qp *qp)
 	bool more;
 
 	update_engine(run, qp);
-	run->budget -= sxrc_inbox_drain(qp, quota);
-	/* An ACK may be waiting in what is left of the inbox. */
-	if (skb_queue_empty_lockless(&qp->inbox) || e->now > sxrc_engine_deadline(e) + NSEC_PER_SEC)
+	if (!skb_queue_empty_lockless(&qp->inbox))
+		run->budget -= sxrc_inbox_drain(qp, quota);
+	if (is_overdue(qp))
 		sxrc_engine_timeout(e);
 
 	/*
@@ -232,12 +236,6 @@ struct sxrc_run *sxrc_run_begin(void) __acquires(RCU)
 	return run;
 }
 
-/* Within transmit the engine's output is in use, so arrivals wait in inboxes. */
-bool sxrc_run_is_nested(const struct sxrc_run *run)
-{
-	return run->depth > 1;
-}
-
 void sxrc_run_end(struct sxrc_run *run) __releases(RCU)
 {
 	while (!sxrc_run_is_nested(run) && !list_empty(&run->qps)) {
@@ -246,6 +244,9 @@ void sxrc_run_end(struct sxrc_run *run) __releases(RCU)
 
 		list_del(&qp->run_node);
 		end_turn(run, qp, take_turn(run, qp));
+		if (run->ack)
+			sxrc_udp_output(run->ack);
+		run->ack = NULL;
 		if (before - run->budget > SHORT_TURN && !list_empty(&run->qps))
 			run->now = ktime_get_ns();
 	}

@@ -16,9 +16,26 @@
 
 #include "runtime/qp.h"
 
+struct sxrc_run {
+	/* Above one, an interface has delivered a packet from within transmit. */
+	int depth;
+	int budget;
+	int srcu_index;
+	u64 now;
+	struct list_head qps;
+	struct sxrc_outgoing out;
+	/* Sent once its QP is free again, for the program may be posting a reply. */
+	struct sk_buff *ack;
+};
+
+/* Within transmit the engine's output is in use, so arrivals wait in inboxes. */
+static inline bool sxrc_run_is_nested(const struct sxrc_run *run)
+{
+	return run->depth > 1;
+}
+
 struct sxrc_run *sxrc_run_begin(void);
 void sxrc_run_end(struct sxrc_run *run);
-bool sxrc_run_is_nested(const struct sxrc_run *run);
 bool sxrc_run_claim_to_receive(struct sxrc_run *run, struct sxrc_qp *qp);
 void sxrc_run_poke(struct sxrc_run *run, struct sxrc_qp *qp);
 
