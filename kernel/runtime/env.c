@@ -80,8 +80,10 @@ void sxrc_env_complete_send(struct sxrc_engine *e, struct sxrc_cqe *cqe)
 
 	/* First, so that whoever sees the completion has room to post. */
 	sxrc_ring_consume(qp->sq, ++qp->sq_released);
-	if (cqe)
+	if (cqe) {
+		sxrc_cork_completed(&qp->cork);
 		complete_on(qp, qp->send_cq, cqe, false);
+	}
 }
 
 void sxrc_env_complete_receive(struct sxrc_engine *e, u32 srqn, struct sxrc_cqe *cqe,

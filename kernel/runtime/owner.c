@@ -266,6 +266,25 @@ void sxrc_qp_run(struct sxrc_qp *qp)
 	sxrc_run_end(run);
 }
 
+void sxrc_qp_doorbell(struct sxrc_qp *qp)
+{
+	struct sxrc_run *run = sxrc_run_begin();
+	u64 pause = 0;
+
+	sxrc_run_poke(run, qp);
+	if (READ_ONCE(qp->owner) == run)
+		pause = sxrc_cork_time(&qp->cork, qp->sq->index, run->now);
+	if (pause) {
+		/* The timer gives the QP its turn, so the program need not ring. */
+		sxrc_ring_set_flag(qp->sq, SXRC_RING_DOORBELL, false);
+		update_engine(run, qp);
+		set_timer(qp, qp->engine.now + pause);
+		list_del(&qp->run_node);
+		end_turn(run, qp, false);
+	}
+	sxrc_run_end(run);
+}
+
 static enum hrtimer_restart timer_fired(struct hrtimer *timer)
 {
 	sxrc_qp_run(container_of(timer, struct sxrc_qp, timer));

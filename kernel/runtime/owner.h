@@ -41,6 +41,8 @@ void sxrc_run_poke(struct sxrc_run *run, struct sxrc_qp *qp);
 
 /* Run the QP now. Interrupts are on, and the caller holds no spinlock. */
 void sxrc_qp_run(struct sxrc_qp *qp);
+/* The same for a program that has posted, unless more is likely to follow. */
+void sxrc_qp_doorbell(struct sxrc_qp *qp);
 /* Have a worker run the QP. Any context. */
 void sxrc_qp_defer(struct sxrc_qp *qp);
 

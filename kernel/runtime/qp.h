@@ -7,6 +7,7 @@
 #define SXRC_RUNTIME_QP_H
 
 #include "net/routing.h"
+#include "runtime/cork.h"
 #include "runtime/cq.h"
 #include "runtime/device.h"
 #include "runtime/rq.h"
@@ -41,6 +42,7 @@ struct sxrc_qp {
 	u64 timer_at;
 	struct sxrc_route route;
 	struct sxrc_region *pinned;
+	struct sxrc_cork cork;
 	u32 sq_released;
 	bool overrun;			/* a CQ has refused one of its completions */
 	struct sxrc_counts __percpu *counter;

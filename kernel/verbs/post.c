@@ -148,7 +148,7 @@ static int sxrc_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 	if (!handle->qp->engine.in_kernel) {
 		if (wr)
 			return -EOPNOTSUPP;
-		sxrc_qp_run(handle->qp);
+		sxrc_qp_doorbell(handle->qp);
 		return 0;
 	}
 
