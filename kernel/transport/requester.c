@@ -90,7 +90,7 @@ static bool another_follows(struct sxrc_engine *e)
 
 	next = sxrc_sq_current(e);
 	return next && next->kind == SXRC_WORK_DATA && next->psns == 1 && !next->failure &&
-	       !must_wait(e, next);
+	       next->length <= e->link_mtu && !must_wait(e, next);
 }
 
 static enum sxrc_progress transmit(struct sxrc_engine *e, struct sxrc_work *work,
