@@ -15,11 +15,11 @@ sample() {
 }
 
 # perftest FIGURE COLUMN ITERATIONS PROGRAM ARGUMENT...
-# ITERATIONS are rxe's; sxrc gets ten times as many, to run for about as long.
+# ITERATIONS are rxe's; sxrc gets five times as many, to run for about as long.
 perftest() {
 	local count=$3 label=$DEVICE_TYPE run
 
-	[[ $DEVICE_TYPE == rxe ]] || count=$(($3 * 10))
+	[[ $DEVICE_TYPE == rxe ]] || count=$(($3 * 5))
 	[[ " $* " != *' XRC '* ]] || label=sxrc-xrc
 	for ((run = 0; run < RUNS; run++)); do
 		pair tcp:18515 "${@:4}" -F -n "$count" -d "$SERVER_DEV" -x "$SERVER_GID" \
@@ -76,7 +76,7 @@ lossy_link() {
 # with_each_driver LINK FUNCTION
 with_each_driver() {
 	LINK=$1
-	for DEVICE_TYPE in ${BENCH_DRIVERS:-rxe sxrc}; do
+	for DEVICE_TYPE in rxe sxrc; do
 		topology "$LINK"
 		"$2"
 		topology_remove
