@@ -88,6 +88,9 @@ int run_cases(const struct test_case *cases, size_t count, int argc, char **argv
 
 	run.patterns = argv + 1 + run.list;
 	setlinebuf(stdout);
+	/* Load the providers once, not in every case. */
+	if (!run.list)
+		ibv_free_device_list(must(ibv_get_device_list(NULL)));
 	for (const struct test_case *test = cases; test < cases + count; test++) {
 		if (!test->variants)
 			run_one(&run, test, NULL);

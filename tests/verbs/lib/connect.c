@@ -8,7 +8,7 @@ struct ibv_ah_attr path_to(const struct end *end, const union ibv_gid *gid)
 		.grh = {
 			.dgid = *gid,
 			.sgid_index = end->gid_index,
-			.hop_limit = options.hop_limit,
+			.hop_limit = 64,
 			.traffic_class = options.traffic_class,
 			.flow_label = options.flow_label,
 		},

@@ -16,7 +16,6 @@ struct options options = {
 	.rnr_retry = 7,
 	.min_rnr_timer = 14,
 	.rd_atomic = 16,
-	.hop_limit = 64,
 };
 
 const char *end_setting(const char *role, const char *name)
@@ -29,17 +28,19 @@ const char *end_setting(const char *role, const char *name)
 	return getenv(variable);
 }
 
+struct ibv_device *find_device(struct ibv_device **list, const char *name)
+{
+	for (; *list; list++)
+		if (!strcmp(ibv_get_device_name(*list), name))
+			return *list;
+	fail("there is no device %s", name);
+}
+
 struct ibv_context *open_device(const char *name)
 {
 	struct ibv_device **list = must(ibv_get_device_list(NULL));
-	struct ibv_context *context;
-	int i = 0;
+	struct ibv_context *context = must(ibv_open_device(find_device(list, name)));
 
-	while (list[i] && strcmp(ibv_get_device_name(list[i]), name))
-		i++;
-	if (!list[i])
-		fail("there is no device %s", name);
-	context = must(ibv_open_device(list[i]));
 	ibv_free_device_list(list);
 	ok(fcntl(context->async_fd, F_SETFL, O_NONBLOCK));
 	return context;
@@ -178,10 +179,6 @@ struct ibv_qp_init_attr_ex qp_init_attr(const struct end *end, enum ibv_qp_type 
 	if (options.extended) {
 		attr.comp_mask |= IBV_QP_INIT_ATTR_SEND_OPS_FLAGS;
 		attr.send_ops_flags = send_ops(type);
-	}
-	if (options.create_flags) {
-		attr.comp_mask |= IBV_QP_INIT_ATTR_CREATE_FLAGS;
-		attr.create_flags = options.create_flags;
 	}
 	return attr;
 }

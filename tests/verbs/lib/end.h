@@ -22,7 +22,6 @@ struct options {
 	uint32_t cqe;
 	uint32_t sges;
 	uint32_t inline_size;
-	uint32_t create_flags;
 	enum ibv_mtu mtu;	/* 0 for the port's */
 	uint32_t psn;
 	unsigned int access;	/* of the QP */
@@ -31,7 +30,6 @@ struct options {
 	uint8_t rnr_retry;
 	uint8_t min_rnr_timer;
 	uint8_t rd_atomic;
-	uint8_t hop_limit;
 	uint8_t traffic_class;
 	uint32_t flow_label;
 };
@@ -83,6 +81,7 @@ static inline bool is_reliable(void)
 /* The topology's variable ROLE_NAME. */
 const char *end_setting(const char *role, const char *name);
 
+struct ibv_device *find_device(struct ibv_device **list, const char *name);
 struct ibv_context *open_device(const char *name);
 struct ibv_xrcd *open_xrcd(struct ibv_context *context, const char *path);
 struct ibv_port_attr port_of(const struct end *end);

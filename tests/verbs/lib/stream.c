@@ -178,3 +178,27 @@ void stream_run(struct stream *s, uint64_t count)
 		fail("the stream failed after %ju messages: %s", s->completed,
 		     s->error < 0 ? strerror(-s->error) : ibv_wc_status_str(s->error));
 }
+
+static void *run_until_stopped(void *argument)
+{
+	struct stream *s = argument;
+
+	do
+		stream_run(s, 4 * STREAM_SLOTS);
+	while (!s->stopping);
+	return NULL;
+}
+
+void stream_start(struct stream *s)
+{
+	s->stopping = false;
+	stream_run(s, 1);
+	ok(pthread_create(&s->thread, NULL, run_until_stopped, s));
+}
+
+void stream_stop(struct stream *s)
+{
+	s->stopping = true;
+	ok(pthread_join(s->thread, NULL));
+	stream_run(s, STREAM_SLOTS);
+}

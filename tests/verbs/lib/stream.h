@@ -17,6 +17,8 @@ struct stream {
 	bool send_done;		/* the oldest message awaits only its receive */
 	/* The first failure: a completion's status, or an errno negated. */
 	int error;
+	pthread_t thread;
+	_Atomic bool stopping;
 	struct stream_slot {
 		enum ibv_wr_opcode opcode;
 		uint32_t length;
@@ -32,5 +34,9 @@ bool stream_advance(struct stream *stream);
 bool stream_continue(struct stream *stream, uint64_t count);
 /* Completes @count more messages and all in flight, none of which may fail. */
 void stream_run(struct stream *stream, uint64_t count);
+
+/* Between these, a thread runs the stream, and it may not fail. */
+void stream_start(struct stream *stream);
+void stream_stop(struct stream *stream);
 
 #endif /* TEST_STREAM_H */

@@ -46,14 +46,23 @@ const char *shell_at(const char *role, const char *format, ...)
 	return output;
 }
 
-uint64_t number_after(const char *text, const char *name)
+const char *find_number(const char *text, const char *name)
 {
 	size_t length = strlen(name);
 
 	for (const char *at = strstr(text, name); at; at = strstr(at + 1, name))
 		if ((at == text || at[-1] == ' ' || at[-1] == '\n') && at[length] == ' ')
-			return strtoull(at + length, NULL, 0);
-	fail("no '%s' in: %s", name, text);
+			return at + length + 1;
+	return NULL;
+}
+
+uint64_t number_after(const char *text, const char *name)
+{
+	const char *number = find_number(text, name);
+
+	if (!number)
+		fail("no '%s' in: %s", name, text);
+	return strtoull(number, NULL, 0);
 }
 
 const char *read_text(const char *format, ...)
@@ -96,16 +105,6 @@ void enter_namespace(const char *role)
 bool is_one_device(void)
 {
 	return !strcmp(end_setting("SERVER", "DEV"), end_setting("CLIENT", "DEV"));
-}
-
-uint64_t counter(const char *role, const char *name)
-{
-	const char *device = end_setting(role, "DEV");
-
-	/* Otherwise the core answers from a cache. */
-	write_text("0", "/sys/class/infiniband/%s/ports/1/hw_counters/lifespan", device);
-	return strtoull(read_text("/sys/class/infiniband/%s/ports/1/hw_counters/%s", device, name),
-			NULL, 10);
 }
 
 void *shared_memory(size_t size)

@@ -9,7 +9,8 @@ const char *shell(const char *format, ...) __attribute__((format(printf, 1, 2)))
 const char *shell_at(const char *role, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
 
-/* The number after the word @name in @text. */
+/* The number after the word @name in @text: where it is, or NULL, and its value. */
+const char *find_number(const char *text, const char *name);
 uint64_t number_after(const char *text, const char *name);
 
 /* The text lasts until the next call. */
@@ -21,9 +22,6 @@ void enter_namespace(const char *role);
 
 /* Whether both ends use the same device. */
 bool is_one_device(void);
-
-/* A port counter of an end's device. */
-uint64_t counter(const char *role, const char *name);
 
 /* Zeroed memory that children share. */
 void *shared_memory(size_t size);

@@ -26,8 +26,10 @@
 #include "cases.h"
 #include "check.h"
 #include "end.h"
+#include "netlink.h"
 #include "stream.h"
 #include "system.h"
+#include "wire.h"
 #include "work.h"
 
 #endif /* TEST_H */
