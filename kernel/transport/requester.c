@@ -83,14 +83,23 @@ static u32 allowance(const struct sxrc_requester *r, u32 wanted)
 static bool another_follows(struct sxrc_engine *e)
 {
 	struct sxrc_requester *r = &e->requester;
-	const struct sxrc_work *next;
+	struct sxrc_work *next;
+	struct sxrc_span span;
 
 	if (r->unasked >= min(r->window.size / 4, MAX_UNASKED) || !allowance(r, 1))
 		return false;
 
 	next = sxrc_sq_current(e);
-	return next && next->kind == SXRC_WORK_DATA && next->psns == 1 && !next->failure &&
-	       next->length <= e->link_mtu && !must_wait(e, next);
+	if (!next || next->kind != SXRC_WORK_DATA || next->psns != 1 || next->failure ||
+	    next->length > e->link_mtu || must_wait(e, next))
+		return false;
+	if (next->wqe.flags & SXRC_SEND_INLINE)
+		return true;
+	if (next->wqe.count > 1)
+		return false;
+
+	next->failure = sxrc_gather(e, sxrc_work_sges(next), 0, next->length, &span);
+	return !next->failure;
 }
 
 static enum sxrc_progress transmit(struct sxrc_engine *e, struct sxrc_work *work,
@@ -107,7 +116,7 @@ static enum sxrc_progress transmit(struct sxrc_engine *e, struct sxrc_work *work
 
 	work->failure = sxrc_work_describe(e, work, out, work->psns - left, count);
 	if (work->failure) {
-		/* This one was to ask for the ACK that those before it need. */
+		/* Its key has only just gone, and it was to ask for the others' ACK. */
 		if (r->unasked)
 			sxrc_recovery_ask_again(e);
 		return SXRC_WORKED;
