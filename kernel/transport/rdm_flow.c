@@ -65,6 +65,12 @@ static void start_retry_timer(struct sxrc_engine *e, struct sxrc_outflow *flow)
 	flow->retry_at = e->now + min_t(u64, delay << flow->backoff, RETRY_LONGEST);
 }
 
+/* Time alone proves nothing: this machine may be the one that stalled. */
+static u64 giving_up_time(const struct sxrc_outflow *flow)
+{
+	return flow->backoff == MAX_BACKOFF ? flow->give_up_at : SXRC_NEVER;
+}
+
 /* After any change: set the flow's timer, and give it a turn if it has use for one. */
 void sxrc_outflow_update(struct sxrc_engine *e, struct sxrc_outflow *flow)
 {
@@ -74,7 +80,7 @@ void sxrc_outflow_update(struct sxrc_engine *e, struct sxrc_outflow *flow)
 	if (flow->in_flight && flow->retry_at == SXRC_NEVER)
 		start_retry_timer(e, flow);
 	if (!is_idle(flow))
-		deadline = min(flow->retry_at, flow->give_up_at);
+		deadline = min(flow->retry_at, giving_up_time(flow));
 	sxrc_timer_set(&sender->timers, &flow->timer, deadline);
 
 	if ((flow->lost || !list_empty(&flow->waiting)) && list_empty(&flow->turn))
@@ -292,7 +298,7 @@ void sxrc_outflow_timeout(struct sxrc_engine *e, struct sxrc_outflow *flow)
 		sxrc_outflow_close(e, flow, SXRC_OK);
 		return;
 	}
-	if (e->now >= flow->give_up_at) {
+	if (e->now >= giving_up_time(flow)) {
 		sxrc_outflow_close(e, flow, explain_giving_up(e, flow));
 		return;
 	}

@@ -13,18 +13,22 @@
 
 #define INFO(text, svc, op, l) { text, l, SXRC_##svc, op, HEADER_SIZE(l) }
 
-#define ENTRY(svc, code, op, l)							\
-	[SXRC_PREFIX_##svc | SXRC_##code] = INFO(#svc "_" #code, svc, op, l)
+#define AT(svc, code)		(SXRC_PREFIX_##svc | SXRC_##code)
+#define ENTRY(svc, code, op, l)	INFO(#svc "_" #code, svc, op, l)
 
 /* XRC is RC with an XRCETH in every request, and in no response. */
 #define REQUEST(code, op, l)							\
-	ENTRY(RC, code, SXRC_OP_##op, l), ENTRY(XRC, code, SXRC_OP_##op, (l) | SXRC_XRCETH)
+	[AT(RC, code)] = ENTRY(RC, code, SXRC_OP_##op, l),			\
+	[AT(XRC, code)] = ENTRY(XRC, code, SXRC_OP_##op, (l) | SXRC_XRCETH)
 #define RESPONSE(code, op, l)							\
-	ENTRY(RC, code, SXRC_OP_##op, (l) | SXRC_RESPONSE),			\
-	ENTRY(XRC, code, SXRC_OP_##op, (l) | SXRC_RESPONSE)
+	[AT(RC, code)] = ENTRY(RC, code, SXRC_OP_##op, (l) | SXRC_RESPONSE),	\
+	[AT(XRC, code)] = ENTRY(XRC, code, SXRC_OP_##op, (l) | SXRC_RESPONSE)
 #define CONNECTED(code, op, l)							\
-	ENTRY(RC, code, SXRC_OP_##op, l), ENTRY(UC, code, SXRC_OP_##op, l),	\
-	ENTRY(XRC, code, SXRC_OP_##op, (l) | SXRC_XRCETH)
+	[AT(RC, code)] = ENTRY(RC, code, SXRC_OP_##op, l),			\
+	[AT(UC, code)] = ENTRY(UC, code, SXRC_OP_##op, l),			\
+	[AT(XRC, code)] = ENTRY(XRC, code, SXRC_OP_##op, (l) | SXRC_XRCETH)
+#define DATAGRAM(code, op, l)							\
+	[AT(UD, code)] = ENTRY(UD, code, SXRC_OP_##op, (l) | SXRC_DETH)
 #define RDM(code, op, l)							\
 	[SXRC_RDM_##code] = INFO("RDM_" #code, RDM, SXRC_OP_##op,		\
 				 (l) | SXRC_DETH | SXRC_RDMETH)
@@ -64,8 +68,8 @@ const struct sxrc_opcode_info sxrc_opcodes[256] = {
 	RESPONSE(ACK,			ACK,		WHOLE | SXRC_AETH),
 	RESPONSE(ATOMIC_ACK,		ATOMIC_ACK,	WHOLE | SXRC_AETH | SXRC_ATOMICACKETH),
 
-	ENTRY(UD, SEND_ONLY,		SXRC_OP_SEND,	ONLY | SXRC_DETH),
-	ENTRY(UD, SEND_ONLY_IMM,	SXRC_OP_SEND,	ONLY | SXRC_DETH | SXRC_IMMDT),
+	DATAGRAM(SEND_ONLY,		SEND,		ONLY),
+	DATAGRAM(SEND_ONLY_IMM,		SEND,		ONLY | SXRC_IMMDT),
 
 	RDM(SEND,			SEND,		ONLY),
 	RDM(SEND_IMM,			SEND,		ONLY | SXRC_IMMDT),

@@ -79,6 +79,17 @@ DIRECTED(slow_peer_is_waited_for)
 	}
 }
 
+DIRECTED(own_stall_is_not_held_against_the_peer)
+{
+	struct pair p = rdm_pair();
+
+	post_receive(p.b, 8);
+	post(p, SXRC_WR_SEND, 8);
+	run_for(random_below(4 * LATENCY));
+	sim_now += 2 * SXRC_RDM_PATIENCE;
+	EXPECT_OK(&p.a->cq);
+}
+
 DIRECTED(restarted_receiver)
 {
 	struct pair p = rdm_pair();
