@@ -13,6 +13,7 @@ $(VERBS_TEST_LIB): $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/verbs/lib/*.
 	rm -f $@
 	$(AR) rcs $@ $^
 
+$(BUILD)/tests/verbs_rdm: $(BUILD)/lib/libsxrc.so
 $(VERBS_TESTS): $(BUILD)/tests/verbs_%: $(BUILD)/obj/tests/verbs/%.o $(VERBS_TEST_LIB)
 	@mkdir -p $(@D)
 	$(CC) $(LDFLAGS) -o $@ $^ -Wl,--as-needed -lrdmacm $(VERBS_TEST_LIBS)
