@@ -114,11 +114,10 @@ enum sxrc_reason sxrc_datagram_check_qkey(struct sxrc_engine *e, const struct sx
 static enum sxrc_reason place_datagram(struct sxrc_engine *e, struct sxrc_descriptor *d)
 {
 	u8 grh[SXRC_GRH_SIZE];
-	struct sxrc_span span;
+	struct sxrc_span span = sxrc_span_of(grh, sizeof(grh));
 	struct sxrc_cursor from = sxrc_cursor_at(&span);
 
 	sxrc_grh_build(grh, d->path, sxrc_packet_size(&d->packet));
-	span = sxrc_span_of(grh, sizeof(grh));
 	return sxrc_receive_hold(e, &d->packet) ?:
 	       sxrc_receive_fits(e, sizeof(grh) + d->packet.length) ?:
 	       sxrc_receive_fill(e, 0, sizeof(grh), &from) ?:

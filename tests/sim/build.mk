@@ -30,9 +30,10 @@ $(SIM): $(SIM_OBJECTS)
 
 SIM_COUNTED := $(SIM_ENGINE:%.c=$(SIM_DIR)/coverage/%.o)
 
+# Without optimisation, GCC takes any pointer to const for a read of what it points to.
 $(SIM_DIR)/coverage/%.o: %.c
 	@mkdir -p $(@D)
-	$(CC) $(SIM_CFLAGS) -O0 --coverage -c -o $@ $<
+	$(CC) $(SIM_CFLAGS) -O0 -Wno-maybe-uninitialized --coverage -c -o $@ $<
 
 $(SIM)-coverage: $(SIM_COUNTED) $(SIM_TESTS:%.c=$(SIM_DIR)/obj/%.o)
 	$(CC) $(SIM_LDFLAGS) --coverage -o $@ $^
