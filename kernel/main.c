@@ -2,6 +2,7 @@
 /* sxrc: a software RoCEv2 device. docs/architecture.md is the map of this folder. */
 #include <linux/module.h>
 
+#include "control/control.h"
 #include "net/socket.h"
 #include "runtime/owner.h"
 #include "verbs/verbs.h"
@@ -17,11 +18,16 @@ static int __init sxrc_init(void)
 	err = sxrc_owner_init();
 	if (err)
 		goto exit_qp_cache;
-	err = sxrc_link_init();
+	err = sxrc_control_init();
 	if (err)
 		goto exit_owner;
+	err = sxrc_link_init();
+	if (err)
+		goto exit_control;
 	return 0;
 
+exit_control:
+	sxrc_control_exit();
 exit_owner:
 	sxrc_owner_exit();
 exit_qp_cache:
@@ -34,6 +40,7 @@ exit_crc:
 static void __exit sxrc_exit(void)
 {
 	sxrc_link_exit();
+	sxrc_control_exit();
 	sxrc_owner_exit();
 	sxrc_qp_cache_exit();
 	sxrc_crc_exit();

@@ -7,14 +7,9 @@
 #define SXRC_NET_PORT_H
 
 #include <linux/netdevice.h>
+#include <rdma/sxrc_netlink.h>
 
 #include "wire/ip.h"
-
-enum sxrc_gso {
-	SXRC_GSO_AUTO,		/* only out of a veth */
-	SXRC_GSO_ON,
-	SXRC_GSO_OFF,
-};
 
 /* A copy of an entry of the core's GID table, for lookups by address. */
 struct sxrc_gid {

@@ -19,6 +19,7 @@ struct sxrc_arrival {
 	u16 vlan_id;
 	bool multicast;
 	bool from_wire;		/* otherwise the runtime made the skb */
+	bool exempt;		/* from fault rules: it has met them already */
 };
 
 static inline struct sxrc_arrival *sxrc_arrival(const struct sk_buff *skb)

@@ -8,6 +8,7 @@
 #include "counters.h"
 #include "mem/key.h"
 #include "net/port.h"
+#include "runtime/fault.h"
 #include "runtime/log.h"
 
 #define SXRC_PORT_NUM 1
@@ -56,6 +57,7 @@ struct sxrc_device {
 	bool force_wire;		/* do not use the same-device link */
 	atomic_t inbox_bytes;
 	struct sxrc_log log;
+	struct sxrc_faults faults;
 };
 
 struct sxrc_ah {

@@ -3,6 +3,7 @@
 #include <linux/random.h>
 
 #include "runtime/qp.h"
+#include "trace.h"
 #include "transport/env.h"
 
 int sxrc_env_take_send(struct sxrc_engine *e, struct sxrc_work *work)
@@ -20,6 +21,7 @@ int sxrc_env_take_send(struct sxrc_engine *e, struct sxrc_work *work)
 	barrier();
 	memcpy(work->body, wqe + 1,
 	       min_t(u32, sxrc_wqe_body_size(&work->wqe), ring->stride - sizeof(*wqe)));
+	trace_sxrc_post(sxrc_engine_qp(e), work);
 	return 0;
 }
 
@@ -66,6 +68,7 @@ int sxrc_env_take_receive(struct sxrc_engine *e, u32 srqn, struct sxrc_receive *
 static void complete_on(struct sxrc_qp *qp, struct sxrc_cq *cq, struct sxrc_cqe *cqe,
 			bool solicited)
 {
+	trace_sxrc_completion(qp, cqe);
 	if (sxrc_cq_add(cq, cqe, solicited))
 		return;
 
@@ -141,6 +144,7 @@ u64 sxrc_env_random(struct sxrc_engine *e)
 
 void sxrc_env_state_changed(struct sxrc_engine *e, enum ib_qp_state old)
 {
+	trace_sxrc_state(sxrc_engine_qp(e), old);
 }
 
 void sxrc_env_event(struct sxrc_engine *e, enum ib_event_type type)

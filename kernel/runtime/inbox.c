@@ -113,7 +113,7 @@ int sxrc_inbox_receive(struct sxrc_qp *qp, struct sk_buff *skb)
 		sxrc_explain(&qp->engine, reason, "dropped a packet from %pI6c: %s",
 			     path.remote, sxrc_link_flaw(reason));
 	else
-		sxrc_link_receive(qp, &d);
+		sxrc_link_receive(qp, &d, sxrc_arrival(skb)->exempt);
 	consume_skb(skb);
 	return packets;
 }

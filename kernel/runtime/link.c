@@ -5,6 +5,7 @@
 #include "runtime/link.h"
 #include "runtime/multicast.h"
 #include "runtime/owner.h"
+#include "trace.h"
 
 /* Why a link drops a packet. */
 const char *sxrc_link_flaw(enum sxrc_reason reason)
@@ -31,10 +32,20 @@ const char *sxrc_link_flaw(enum sxrc_reason reason)
 	}
 }
 
-/* Every descriptor from either link reaches its engine through here. */
-void sxrc_link_receive(struct sxrc_qp *qp, struct sxrc_descriptor *d)
+/* For fault.c: what has got past the rules. */
+void sxrc_link_accept(struct sxrc_qp *qp, struct sxrc_descriptor *d)
 {
+	trace_sxrc_receive(qp, d);
 	sxrc_engine_receive(&qp->engine, d);
+}
+
+/* Every descriptor from either link reaches its engine through here. */
+void sxrc_link_receive(struct sxrc_qp *qp, struct sxrc_descriptor *d, bool exempt)
+{
+	if (sxrc_faults_exist(&qp->dev->faults) && !exempt)
+		sxrc_faults_apply(qp, d);
+	else
+		sxrc_link_accept(qp, d);
 	sxrc_region_unpin(&qp->pinned);
 }
 
@@ -60,7 +71,7 @@ static enum sxrc_reason send_local(struct sxrc_run *run, struct sxrc_qp *qp,
 
 	/* The peer answers in its own turn, so this does not recurse. */
 	if (sxrc_run_claim_to_receive(run, peer)) {
-		sxrc_link_receive(peer, d);
+		sxrc_link_receive(peer, d, false);
 		return SXRC_OK;
 	}
 
@@ -84,6 +95,7 @@ void sxrc_link_send(struct sxrc_run *run, struct sxrc_qp *qp, struct sxrc_descri
 	struct sxrc_port *port = &qp->dev->port;
 	enum sxrc_reason reason;
 
+	trace_sxrc_send(qp, d);
 	reason = sxrc_route_update(&qp->route, port, path,
 				   rdma_get_udp_sport(path->flow_label, qp->engine.qpn,
 						      d->packet.dest_qpn));

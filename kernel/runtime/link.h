@@ -19,7 +19,8 @@ static inline int sxrc_link_max_run(const struct sxrc_qp *qp)
 
 /* For the owner of @qp. */
 void sxrc_link_send(struct sxrc_run *run, struct sxrc_qp *qp, struct sxrc_descriptor *d);
-void sxrc_link_receive(struct sxrc_qp *qp, struct sxrc_descriptor *d);
+void sxrc_link_receive(struct sxrc_qp *qp, struct sxrc_descriptor *d, bool exempt);
+void sxrc_link_accept(struct sxrc_qp *qp, struct sxrc_descriptor *d);
 
 void sxrc_link_offer(struct sxrc_run *run, struct sxrc_qp *qp, struct sk_buff *skb);
 const char *sxrc_link_flaw(enum sxrc_reason reason);

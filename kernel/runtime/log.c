@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "runtime/device.h"
+#include "trace.h"
 #include "transport/reason.h"
 
 /* A failure that keeps recurring takes one entry, and is formatted once. */
@@ -37,6 +38,20 @@ static struct sxrc_log_entry *find_repeat(struct sxrc_log *log, u32 qpn, enum sx
 	return NULL;
 }
 
+static __printf(5, 0) void describe(struct sxrc_log_entry *entry, u32 qpn, bool about_qp,
+				    enum sxrc_reason reason, const char *format, va_list args)
+{
+	int used = about_qp ? scnprintf(entry->text, sizeof(entry->text), "QP %u ", qpn) : 0;
+	va_list copy;
+
+	entry->qpn = qpn;
+	entry->reason = reason;
+	entry->repeats = 0;
+	va_copy(copy, args);
+	vsnprintf(entry->text + used, sizeof(entry->text) - used, format, copy);
+	va_end(copy);
+}
+
 /* With @about_qp, the sentence gets "QP 17 " as its subject. */
 void sxrc_log_add(struct sxrc_log *log, u32 qpn, bool about_qp, enum sxrc_reason reason,
 		  const char *format, va_list args)
@@ -44,7 +59,14 @@ void sxrc_log_add(struct sxrc_log *log, u32 qpn, bool about_qp, enum sxrc_reason
 	u64 now = ktime_get_real_ns();
 	struct sxrc_log_entry *entry;
 	unsigned long flags;
-	int used = 0;
+
+	/* A trace has each repeat, with its own numbers. */
+	if (trace_sxrc_failure_enabled()) {
+		struct sxrc_log_entry traced;
+
+		describe(&traced, qpn, about_qp, reason, format, args);
+		trace_sxrc_failure(container_of(log, struct sxrc_device, log), &traced);
+	}
 
 	spin_lock_irqsave(&log->lock, flags);
 	entry = find_repeat(log, qpn, reason, now);
@@ -52,12 +74,7 @@ void sxrc_log_add(struct sxrc_log *log, u32 qpn, bool about_qp, enum sxrc_reason
 		entry->repeats++;
 	} else {
 		entry = entry_at(log, log->written++);
-		entry->qpn = qpn;
-		entry->reason = reason;
-		entry->repeats = 0;
-		if (about_qp)
-			used = scnprintf(entry->text, sizeof(entry->text), "QP %u ", qpn);
-		vsnprintf(entry->text + used, sizeof(entry->text) - used, format, args);
+		describe(entry, qpn, about_qp, reason, format, args);
 	}
 	entry->time = now;
 	spin_unlock_irqrestore(&log->lock, flags);

@@ -11,7 +11,8 @@
 
 #include "compat/base.h"
 
-#define SXRC_LOG_ENTRIES 256
+#define SXRC_LOG_ENTRIES	256
+#define SXRC_LOG_TEXT_SIZE	204
 
 struct sxrc_device;
 
@@ -20,7 +21,7 @@ struct sxrc_log_entry {
 	u32 qpn;		/* zero if it concerns no QP */
 	u32 repeats;
 	enum sxrc_reason reason;
-	char text[204];
+	char text[SXRC_LOG_TEXT_SIZE];
 };
 
 struct sxrc_log {

@@ -5,6 +5,7 @@
 #include "runtime/inbox.h"
 #include "runtime/link.h"
 #include "runtime/owner.h"
+#include "trace.h"
 #include "transport/env.h"
 
 /* Budgets are in packets; a piece of local work counts as one. */
@@ -173,8 +174,10 @@ static bool take_turn(struct sxrc_run *run, struct sxrc_qp *qp)
 	update_engine(run, qp);
 	if (!skb_queue_empty_lockless(&qp->inbox))
 		run->budget -= sxrc_inbox_drain(qp, quota);
-	if (is_overdue(qp))
+	if (is_overdue(qp)) {
+		trace_sxrc_timer(qp);
 		sxrc_engine_timeout(e);
+	}
 
 	/*
 	 * What this run has sent may only be waiting for the run to end. But if

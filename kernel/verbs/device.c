@@ -3,6 +3,7 @@
 #include <linux/rtnetlink.h>
 #include <net/addrconf.h>
 
+#include "control/control.h"
 #include "runtime/multicast.h"
 #include "verbs/verbs.h"
 
@@ -120,6 +121,8 @@ static void sxrc_dealloc_driver(struct ib_device *ibdev)
 
 	/* A run that found one of its QPs may still be reporting a drop. */
 	synchronize_rcu_expedited();
+	sxrc_faults_destroy(&dev->faults);
+	sxrc_stream_forget(dev);
 	sxrc_log_free(&dev->log);
 	free_percpu(dev->counts);
 	xa_destroy(&dev->counters);
@@ -176,6 +179,7 @@ struct sxrc_device *sxrc_device_alloc(struct net_device *ndev)
 	mutex_init(&dev->qps_lock);
 	mutex_init(&dev->counters_lock);
 	hash_init(dev->attachments);
+	sxrc_faults_init(&dev->faults);
 
 	dev->counts = alloc_percpu(struct sxrc_counts);
 	if (!dev->counts || sxrc_log_init(&dev->log)) {

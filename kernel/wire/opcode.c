@@ -146,3 +146,14 @@ const char *sxrc_operation_name(enum sxrc_operation operation)
 
 	return names[operation];
 }
+
+/* RC_SEND_ONLY also goes by SEND_ONLY and by SEND, in either case. */
+bool sxrc_opcode_is_named(u8 opcode, const char *name)
+{
+	const struct sxrc_opcode_info *info = &sxrc_opcodes[opcode];
+	const char *prefix_end = info->name ? strchr(info->name, '_') : NULL;
+
+	return info->name && (!strcasecmp(name, info->name) ||
+			      (prefix_end && !strcasecmp(name, prefix_end + 1)) ||
+			      !strcasecmp(name, sxrc_operation_name(info->operation)));
+}

@@ -115,5 +115,6 @@ extern const struct sxrc_opcode_info sxrc_opcodes[256];
 
 u8 sxrc_opcode_part(u8 opcode, bool start, bool end);
 const char *sxrc_operation_name(enum sxrc_operation operation);
+bool sxrc_opcode_is_named(u8 opcode, const char *name);
 
 #endif /* SXRC_WIRE_OPCODE_H */

@@ -1,0 +1,352 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include <linux/jhash.h>
+#include <linux/sizes.h>
+
+#include "net/receive.h"
+#include "runtime/inbox.h"
+#include "runtime/link.h"
+#include "runtime/owner.h"
+#include "trace.h"
+
+#define MAX_HELD_BYTES	SZ_16M
+
+/* How long a packet waits to be overtaken. */
+#define REORDER_MS	20
+
+DEFINE_STATIC_KEY_FALSE(sxrc_any_faults);
+
+/* What the rules have decided for a packet. The action is zero if none hit it. */
+struct verdict {
+	enum sxrc_fault_action action;
+	u32 number;
+	u32 delay;
+	u8 nak;
+};
+
+static bool is_refusal(enum sxrc_fault_action action)
+{
+	return action == SXRC_FAULT_RNR || action == SXRC_FAULT_NAK;
+}
+
+static bool suits(enum sxrc_fault_action action, const struct sxrc_opcode_info *info)
+{
+	if (!is_refusal(action))
+		return true;
+	if ((info->service != SXRC_RC && info->service != SXRC_XRC) || info->layout & SXRC_RESPONSE)
+		return false;
+	/* Only a packet that takes a receive can find none. */
+	return action == SXRC_FAULT_NAK ||
+	       info->layout & (info->operation == SXRC_OP_SEND ? SXRC_FIRST : SXRC_IMMDT);
+}
+
+/* Fill in the opcodes that have the rule's name, and that its action can apply to. */
+void sxrc_rule_select_opcodes(struct sxrc_rule *rule)
+{
+	for (int opcode = 0; opcode < SXRC_NUM_OPCODES; opcode++)
+		__assign_bit(opcode, rule->opcodes, suits(rule->action, &sxrc_opcodes[opcode]) &&
+			     (!*rule->opcode || sxrc_opcode_is_named(opcode, rule->opcode)));
+}
+
+static bool matches(const struct sxrc_rule *rule, const struct sxrc_engine *e,
+		    const struct sxrc_packet *p)
+{
+	return (!rule->qpn || rule->qpn == e->qpn) && test_bit(p->opcode, rule->opcodes) &&
+	       (!is_refusal(rule->action) || sxrc_responder_expects(e, p));
+}
+
+static bool hits_latest(const struct sxrc_rule *rule)
+{
+	u32 dice;
+
+	if (!rule->rate)
+		return !rule->nth || rule->matched == rule->nth;
+
+	dice = jhash_2words(lower_32_bits(rule->matched), upper_32_bits(rule->matched), rule->seed);
+	return reciprocal_scale(dice, SXRC_FAULT_RATE_ALL) < rule->rate;
+}
+
+/* Every rule counts the packet, so none changes another's luck. The first hit acts. */
+static struct verdict judge(struct sxrc_qp *qp, const struct sxrc_packet *p)
+{
+	struct sxrc_faults *faults = &qp->dev->faults;
+	struct verdict verdict = {};
+	struct sxrc_rule *rule;
+
+	spin_lock(&faults->lock);
+	list_for_each_entry(rule, &faults->rules, node) {
+		if (!matches(rule, &qp->engine, p))
+			continue;
+		rule->matched++;
+		if (!verdict.action && hits_latest(rule)) {
+			rule->hits++;
+			verdict = (struct verdict) { rule->action, rule->number, rule->delay, rule->nak };
+		}
+	}
+	spin_unlock(&faults->lock);
+	return verdict;
+}
+
+static ktime_t first_due(const struct sk_buff_head *queue)
+{
+	return skb_queue_empty(queue) ? KTIME_MAX : skb_peek(queue)->tstamp;
+}
+
+static void set_timer(struct sxrc_faults *faults)
+{
+	ktime_t due = min(first_due(&faults->delayed), first_due(&faults->reordered));
+
+	lockdep_assert_held(&faults->lock);
+	if (due != KTIME_MAX)
+		hrtimer_start(&faults->timer, due, HRTIMER_MODE_ABS_SOFT);
+}
+
+static bool enqueue(struct sxrc_faults *faults, struct sk_buff_head *queue, struct sk_buff *skb)
+{
+	struct sk_buff *before;
+	bool room;
+
+	spin_lock(&faults->lock);
+	room = faults->held_bytes < MAX_HELD_BYTES;
+	if (room) {
+		skb_queue_reverse_walk(queue, before)
+			if (before->tstamp <= skb->tstamp)
+				break;
+		__skb_queue_after(queue, before, skb);
+		faults->held_bytes += skb->truesize;
+		if (skb_queue_is_first(queue, skb))
+			set_timer(faults);
+	}
+	spin_unlock(&faults->lock);
+	return room;
+}
+
+/* A held packet knows its QP only by number, so the QP can go at any time. */
+static void hold(struct sxrc_qp *qp, const struct sxrc_descriptor *d, struct sk_buff_head *queue,
+		 u32 ms)
+{
+	struct sk_buff *skb = sxrc_inbox_copy(d);
+
+	if (skb) {
+		sxrc_arrival(skb)->qpn = qp->engine.qpn;
+		sxrc_arrival(skb)->exempt = true;
+		skb->tstamp = ktime_add_ms(ktime_get(), ms);
+		if (enqueue(&qp->dev->faults, queue, skb))
+			return;
+	}
+	kfree_skb(skb);
+	sxrc_explain(&qp->engine, SXRC_REASON_FAULT,
+		     "dropped a packet that a fault rule would hold back: there is no room for it");
+}
+
+static void unhold(struct sxrc_faults *faults, struct sk_buff_head *queue, struct sk_buff *skb)
+{
+	lockdep_assert_held(&faults->lock);
+	__skb_unlink(skb, queue);
+	faults->held_bytes -= skb->truesize;
+}
+
+/* Take the packet that waits for another of this QP's to overtake it, if any. */
+static struct sk_buff *take_reordered(struct sxrc_qp *qp)
+{
+	struct sxrc_faults *faults = &qp->dev->faults;
+	struct sk_buff *skb, *found = NULL;
+
+	spin_lock(&faults->lock);
+	skb_queue_walk(&faults->reordered, skb) {
+		if (sxrc_arrival(skb)->qpn == qp->engine.qpn) {
+			unhold(faults, &faults->reordered, skb);
+			found = skb;
+			break;
+		}
+	}
+	spin_unlock(&faults->lock);
+	return found;
+}
+
+static void take_due(struct sxrc_faults *faults, struct sk_buff_head *queue, ktime_t now,
+		     struct sk_buff_head *due)
+{
+	while (!skb_queue_empty(queue) && first_due(queue) <= now) {
+		struct sk_buff *skb = skb_peek(queue);
+
+		unhold(faults, queue, skb);
+		__skb_queue_tail(due, skb);
+	}
+}
+
+/* Send the packets that are due by @now on to their QPs. */
+static void release(struct sxrc_faults *faults, ktime_t now)
+{
+	struct sxrc_device *dev = container_of(faults, struct sxrc_device, faults);
+	struct sxrc_run *run = sxrc_run_begin();
+	struct sk_buff_head due;
+	struct sk_buff *skb;
+
+	__skb_queue_head_init(&due);
+	spin_lock(&faults->lock);
+	take_due(faults, &faults->reordered, now, &due);
+	take_due(faults, &faults->delayed, now, &due);
+	set_timer(faults);
+	spin_unlock(&faults->lock);
+
+	while ((skb = __skb_dequeue(&due))) {
+		struct sxrc_qp *qp = xa_load(&dev->qps, sxrc_arrival(skb)->qpn);
+
+		if (qp)
+			sxrc_inbox_add(run, qp, skb);
+		else
+			kfree_skb(skb);
+	}
+	sxrc_run_end(run);
+}
+
+static enum hrtimer_restart timer_fired(struct hrtimer *timer)
+{
+	release(container_of(timer, struct sxrc_faults, timer), ktime_get());
+	return HRTIMER_NORESTART;
+}
+
+/* The engine moves a descriptor's cursor, so it gets a copy. */
+static void pass(struct sxrc_qp *qp, struct sxrc_descriptor d, struct sk_buff *overtaken)
+{
+	sxrc_link_accept(qp, &d);
+	if (overtaken)
+		sxrc_inbox_add(qp->owner, qp, overtaken);
+}
+
+static void apply(struct sxrc_qp *qp, const struct sxrc_descriptor *d)
+{
+	const struct sxrc_packet *p = &d->packet;
+	struct sxrc_faults *faults = &qp->dev->faults;
+	struct verdict verdict = judge(qp, p);
+	struct sxrc_engine *e = &qp->engine;
+	struct sk_buff *waiting;
+
+	if (!verdict.action) {
+		pass(qp, *d, take_reordered(qp));
+		return;
+	}
+
+	trace_sxrc_fault(qp, d, verdict.action);
+	switch (verdict.action) {
+	case SXRC_FAULT_DROP:
+		sxrc_explain(e, SXRC_REASON_FAULT, "dropped %s with PSN %u, as fault rule %u asked",
+			     sxrc_packet_info(p)->name, p->psn, verdict.number);
+		break;
+	case SXRC_FAULT_CORRUPT:
+		sxrc_explain(e, SXRC_REASON_ICRC,
+			     "dropped %s with PSN %u: its ICRC is wrong, as fault rule %u asked",
+			     sxrc_packet_info(p)->name, p->psn, verdict.number);
+		break;
+	case SXRC_FAULT_DELAY:
+		hold(qp, d, &faults->delayed, verdict.delay);
+		break;
+	case SXRC_FAULT_DUPLICATE:
+		pass(qp, *d, NULL);
+		pass(qp, *d, take_reordered(qp));
+		break;
+	case SXRC_FAULT_REORDER:
+		/* Overtaking puts this packet out of order just as well. */
+		waiting = take_reordered(qp);
+		if (waiting)
+			pass(qp, *d, waiting);
+		else
+			hold(qp, d, &faults->reordered, REORDER_MS);
+		break;
+	case SXRC_FAULT_RNR:
+		sxrc_responder_inject(e, p, SXRC_SYNDROME_RNR);
+		break;
+	case SXRC_FAULT_NAK:
+		sxrc_responder_inject(e, p, SXRC_SYNDROME_NAK | verdict.nak);
+		break;
+	}
+}
+
+void sxrc_faults_apply(struct sxrc_qp *qp, const struct sxrc_descriptor *d)
+{
+	for (u32 i = 0; i < d->packet.count; i++) {
+		struct sxrc_descriptor single = *d;
+
+		sxrc_descriptor_slice(&single, i, 1);
+		apply(qp, &single);
+	}
+}
+
+/* Append a copy of @rule, and give it its number. */
+int sxrc_faults_add(struct sxrc_faults *faults, struct sxrc_rule *rule)
+{
+	struct sxrc_rule *copy = kmemdup(rule, sizeof(*rule), GFP_KERNEL_ACCOUNT);
+	bool room;
+
+	if (!copy)
+		return -ENOMEM;
+
+	static_branch_inc(&sxrc_any_faults);
+	spin_lock_bh(&faults->lock);
+	room = faults->count < SXRC_FAULT_MAX_RULES;
+	if (room) {
+		copy->number = ++faults->last_number;
+		rule->number = copy->number;
+		list_add_tail(&copy->node, &faults->rules);
+		WRITE_ONCE(faults->count, faults->count + 1);
+	}
+	spin_unlock_bh(&faults->lock);
+	if (room)
+		return 0;
+
+	static_branch_dec(&sxrc_any_faults);
+	kfree(copy);
+	return -ENOSPC;
+}
+
+/* Copy the first rule whose number is at least @from. */
+bool sxrc_faults_read(struct sxrc_faults *faults, u64 from, struct sxrc_rule *copy)
+{
+	struct sxrc_rule *rule;
+	bool found = false;
+
+	spin_lock_bh(&faults->lock);
+	list_for_each_entry(rule, &faults->rules, node) {
+		found = rule->number >= from;
+		if (found) {
+			*copy = *rule;
+			break;
+		}
+	}
+	spin_unlock_bh(&faults->lock);
+	return found;
+}
+
+/* Remove all rules, and let the packets that they hold arrive. */
+void sxrc_faults_flush(struct sxrc_faults *faults)
+{
+	struct sxrc_rule *rule, *next;
+	LIST_HEAD(rules);
+
+	spin_lock_bh(&faults->lock);
+	list_splice_init(&faults->rules, &rules);
+	WRITE_ONCE(faults->count, 0);
+	spin_unlock_bh(&faults->lock);
+
+	list_for_each_entry_safe(rule, next, &rules, node) {
+		static_branch_dec(&sxrc_any_faults);
+		kfree(rule);
+	}
+	release(faults, KTIME_MAX);
+}
+
+void sxrc_faults_init(struct sxrc_faults *faults)
+{
+	spin_lock_init(&faults->lock);
+	INIT_LIST_HEAD(&faults->rules);
+	__skb_queue_head_init(&faults->delayed);
+	__skb_queue_head_init(&faults->reordered);
+	hrtimer_setup(&faults->timer, timer_fired, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_SOFT);
+}
+
+/* The device has no QPs left. */
+void sxrc_faults_destroy(struct sxrc_faults *faults)
+{
+	sxrc_faults_flush(faults);
+	hrtimer_cancel(&faults->timer);
+}

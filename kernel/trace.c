@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#define CREATE_TRACE_POINTS
+#include "trace.h"
+
+/* What a request's scatter list adds up to. The engine has yet to check it. */
+u32 sxrc_trace_length(const struct sxrc_qp *qp, const struct sxrc_work *work)
+{
+	u32 length = 0;
+
+	if (work->wqe.flags & SXRC_SEND_INLINE)
+		return work->wqe.count;
+	for (u32 i = 0; i < min_t(u32, work->wqe.count, qp->engine.sq.max_sge); i++)
+		length += sxrc_work_sges(work)[i].length;
+	return length;
+}
+
+/* A kernel user's wr_id is a pointer. */
+u64 sxrc_trace_wr_id(const struct sxrc_qp *qp, u64 wr_id)
+{
+	return qp->engine.in_kernel && !qp->xrcd ? 0 : wr_id;
+}
+
+/* Which of a QP's deadlines has passed. */
+enum sxrc_timer sxrc_trace_timer(const struct sxrc_engine *e)
+{
+	if (!sxrc_engine_is_reliable(e))
+		return SXRC_TIMER_ACK;
+	if (e->requester.pace == SXRC_PACE_WAIT)
+		return SXRC_TIMER_RNR;
+	return e->now >= e->requester.timeout_at ? SXRC_TIMER_ACK : SXRC_TIMER_PROBE;
+}
