@@ -1,0 +1,19 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#
+# The tool decodes packets with the module's own wire/ folder.
+
+TOOL_SOURCES := $(wildcard tools/sxrc/*.c kernel/wire/*.c)
+TOOL_OBJECTS := $(TOOL_SOURCES:%.c=$(BUILD)/obj/%.o)
+
+NL_CFLAGS ?= -isystem /usr/include/libnl3
+TOOL_CFLAGS := -D_GNU_SOURCE= -DSXRC_VERSION='"$(VERSION)"' -Itools/userspace -Ikernel \
+	$(NL_CFLAGS)
+
+USER_TARGETS += $(BUILD)/bin/sxrc
+INSTALL_PROGRAMS += $(BUILD)/bin/sxrc:$(BINDIR)/sxrc
+
+$(TOOL_OBJECTS): override CFLAGS += $(TOOL_CFLAGS)
+
+$(BUILD)/bin/sxrc: $(TOOL_OBJECTS)
+	@mkdir -p $(@D)
+	$(CC) $(LDFLAGS) -o $@ $^ -lnl-genl-3 -lnl-3 -libverbs -ldl

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* JSON on standard output. A key is NULL outside an object. */
+#ifndef SXRC_JSON_H
+#define SXRC_JSON_H
+
+#include "compat/base.h"
+
+/* Set by -j. Without it these functions print nothing. */
+extern bool use_json;
+
+/* Closing the outermost array or object ends the line. */
+void json_open(const char *key, char bracket);
+void json_close(char bracket);
+
+void json_string(const char *key, const char *value);
+void json_number(const char *key, u64 value);
+void json_real(const char *key, double value);
+void json_bool(const char *key, bool value);
+/* Seconds since the epoch, with nine decimals. */
+void json_time(const char *key, u64 ns);
+
+#endif /* SXRC_JSON_H */
