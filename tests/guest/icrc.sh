@@ -1,0 +1,20 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# shellcheck shell=bash
+#
+# scapy's view of captured XRC packets.
+# shellcheck source=tests/guest/stock/programs.sh
+. "$TOP/tests/guest/stock/programs.sh"
+
+on 'veth veth+ipv6'
+
+test_xrc() {
+	local ROUNDS=3 version=()
+
+	[[ $TOPOLOGY != *ipv6 ]] || version=(--ipv6)
+	capture_start xrc
+	# The first size needs padding, and the second many packets.
+	pingpong ibv_xsrq_pingpong -s 61
+	pingpong ibv_xsrq_pingpong -s 65536
+	capture_stop
+	check_capture xrc "${version[@]}" --opcodes a0 a1 a2 a4 b1
+}
