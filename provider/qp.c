@@ -29,6 +29,9 @@ static int attach_target(struct ibv_qp *qp, struct ib_uverbs_ex_create_qp *req,
 	    attr->xrcd->context != qp->context)
 		return EINVAL;
 
+	/* A target has no PD, but librdmacm reads back the one that it passed. */
+	if (attr->comp_mask & IBV_QP_INIT_ATTR_PD)
+		qp->pd = attr->pd;
 	req->pd_handle = to_xrcd(attr->xrcd)->handle;
 	return 0;
 }
