@@ -23,7 +23,8 @@ test_ud() {
 }
 
 test_atomic() {
-	perftest ib_atomic_bw RC 8 50
+	# perftest gives each end its peer's depth, and rxe's exceeds sxrc's limit.
+	perftest ib_atomic_bw RC 8 50 -o 16
 }
 
 test_rdmacm() {
