@@ -1,0 +1,72 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# shellcheck shell=bash
+#
+# The quick applications. tests/apps has the others.
+# shellcheck source-path=SCRIPTDIR
+. "$TOP/tests/apps/lib/evidence.sh"
+. "$TOP/tests/apps/lib/nvme.sh"
+
+on veth
+
+on one test_nvme
+test_nvme() {
+	truncate -s 1M disk
+	nvme_serve disk "$SERVER_ADDR"
+	nvme_attach "$SERVER_ADDR"
+	# Small writes travel in the command; the target READs large ones.
+	nvme_round 4K 64K
+	cmp -n 64K data disk
+	nvme_round 256K 1M
+	cmp data disk
+	assert_counted "$SERVER_DEV" rx_bytes $((2 << 20))
+	assert_counted "$SERVER_DEV" rx_read_requests 4
+	assert_counted "$SERVER_DEV" rx_write_requests 20
+}
+
+test_rstream() {
+	local options=(-T verify -S 100000 -C 2 -I 2)
+
+	pair cm:7471 rstream "${options[@]}" -- rstream -s "$SERVER_ADDR" "${options[@]}"
+	assert_match "$(<client.out)" 'custom +97k +2 +2 '
+	assert_carried 400000
+}
+
+test_rcopy() {
+	head -c 1000003 /dev/urandom >original
+	start_server cm:7427 rcopy
+	client rcopy original "$SERVER_ADDR:$PWD/copy"
+	cmp original copy
+	assert_counted "$SERVER_DEV" rx_bytes 1000003
+}
+
+# ucmatose, udaddy and mckey count their messages, but do not look inside them.
+test_ucmatose() {
+	local options=(-c 4 -C 10 -S 5000)
+
+	pair cm:7471 ucmatose "${options[@]}" -- ucmatose -s "$SERVER_ADDR" "${options[@]}"
+	assert_match "$(<server.out)" 'data transfers complete'
+	assert_match "$(<client.out)" 'data transfers complete'
+	assert_carried 200000
+}
+
+test_udaddy() {
+	local options=(-c 2 -C 10 -S 4000)
+
+	pair cm:7174 udaddy "${options[@]}" -- udaddy -s "$SERVER_ADDR" "${options[@]}"
+	assert_match "$(<server.out)" 'data transfers complete'
+	assert_match "$(<client.out)" 'data transfers complete'
+	assert_carried 80000
+}
+
+test_mckey() {
+	local options=(-m 239.1.2.3 -C 10 -S 4000) receiver
+
+	: >server.out
+	server stdbuf -oL mckey "${options[@]}" -b "$SERVER_ADDR" &>server.out &
+	receiver=$!
+	wait_until 30 grep -q 'joined dgid' server.out
+	client mckey "${options[@]}" -b "$CLIENT_ADDR" -s &>client.out
+	wait "$receiver"
+	assert_match "$(<server.out)" 'data transfers complete'
+	assert_counted "$SERVER_DEV" rx_bytes 40000
+}
