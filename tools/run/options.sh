@@ -13,6 +13,7 @@ OPT_MEMORY=2048
 OPT_CPUS=2
 OPT_LOG=
 OPT_APPEND=
+OPT_QEMU=
 OPT_BARE=
 OPT_MODULES=()
 OPT_NO_MODULE=
@@ -33,6 +34,7 @@ usage() {
 	      --cpus N           the guest's processors (default 2)
 	      --log FILE         save the kernel's messages
 	      --append WORDS     add to the kernel's command line
+	      --qemu WORDS       add to QEMU's command line, as for a network card
 	      --bare             make no device or network; the module can be loaded
 	      --module FILE      offer this module instead of building one (repeatable)
 	      --no-module        like --bare, and offer no module
@@ -69,6 +71,7 @@ options_set() {
 	--capture) check_output "$@" && OPT_CAPTURE=$2 ;;
 	--log) check_output "$@" && OPT_LOG=$2 ;;
 	--append) OPT_APPEND+=" $2" ;;
+	--qemu) OPT_QEMU+=" $2" ;;
 	-m | --memory)
 		OPT_MEMORY=${2%M}
 		[[ ! $2 =~ ^([1-9][0-9]{0,3})G$ ]] || OPT_MEMORY=$((BASH_REMATCH[1] * 1024))
@@ -111,7 +114,7 @@ options_parse() {
 	local parsed valued=kernel:,nodes:,loss:,delay:,capture:,timeout:,memory:
 
 	parsed=$(getopt -n sxrc-run -o +k:n:t:m:h -l "$valued" \
-		-l cpus:,log:,append:,module:,bare,no-module,update,help -- "$@") ||
+		-l cpus:,log:,append:,qemu:,module:,bare,no-module,update,help -- "$@") ||
 		die "see --help"
 	eval "set -- $parsed"
 	while [[ $1 != -- ]]; do

@@ -61,7 +61,7 @@ qemu_share() {
 qemu_command() {
 	local cmdline=(console=ttyS0 loglevel=5 panic=-1 oops=panic softlockup_panic=1
 		mitigations=off cryptomgr.notests no_timer_check tsc=reliable
-		rcupdate.rcu_expedited=1 audit=0)
+		rcupdate.rcu_expedited=1 audit=0) extra
 
 	QEMU=(qemu-system-x86_64 -nodefaults -no-user-config -display none -no-reboot
 		-m "$OPT_MEMORY" -smp "$OPT_CPUS"
@@ -77,4 +77,6 @@ qemu_command() {
 	qemu_share root / ,readonly=on
 	qemu_share run "$RUN"
 	[[ $PWD == / ]] || qemu_share work "$PWD"
+	read -ra extra <<<"$OPT_QEMU"
+	QEMU+=("${extra[@]}")
 }
