@@ -90,22 +90,25 @@ static void pin(struct sxrc_region *region)
 	__release(&region->lock);
 }
 
-/* A remote access may leave its region in @pinned, in place of any earlier one. */
+/* A remote access may leave its region pinned, in place of any earlier one. */
 enum sxrc_verdict sxrc_key_access(struct xarray *keys, u32 qpn, struct sxrc_access *access,
-				  struct sxrc_span *span, struct sxrc_region **pinned)
+				  struct sxrc_span *span, struct sxrc_key_hold *hold)
 {
-	struct sxrc_region *region = find(keys, access->key);
+	struct sxrc_region *region = hold->recent;
 	enum sxrc_verdict verdict;
 
+	if (!region || READ_ONCE(region->key) != access->key)
+		region = find(keys, access->key);
+	hold->recent = region;
 	if (!region)
 		return SXRC_DENIED_KEY;
 	if (region->type == SXRC_REGION_FIXED)
 		return check(region, qpn, access, span);
 
 	if (sxrc_access_is_remote(access)) {
-		sxrc_region_unpin(pinned);
+		sxrc_key_unpin(hold);
 		pin(region);
-		*pinned = region;
+		hold->pinned = region;
 		return check(region, qpn, access, span);
 	}
 

@@ -52,6 +52,12 @@ struct sxrc_region {
 	struct sxrc_mapping mapping;
 };
 
+/* What a QP holds on to during a turn. */
+struct sxrc_key_hold {
+	struct sxrc_region *recent;	/* saves looking the same key up again */
+	struct sxrc_region *pinned;	/* locked for a remote access */
+};
+
 /* These may sleep. */
 int sxrc_key_add(struct xarray *keys, struct sxrc_region *region);
 void sxrc_key_remove(struct xarray *keys, struct sxrc_region *region);
@@ -60,19 +66,19 @@ void sxrc_region_resume(struct sxrc_region *region);
 
 /* These need sxrc_srcu, and bottom halves disabled. */
 enum sxrc_verdict sxrc_key_access(struct xarray *keys, u32 qpn, struct sxrc_access *access,
-				  struct sxrc_span *span, struct sxrc_region **pinned);
+				  struct sxrc_span *span, struct sxrc_key_hold *hold);
 const char *sxrc_key_register(struct xarray *keys, const void *pd, const struct sxrc_send_wqe *wqe);
 const char *sxrc_key_bind(struct xarray *keys, const void *pd, u32 qpn, bool allow_type_2,
 			  const struct sxrc_send_wqe *wqe);
 const char *sxrc_key_invalidate(struct xarray *keys, const void *pd, u32 key, bool remote);
 
-static inline void sxrc_region_unpin(struct sxrc_region **pinned)
+static inline void sxrc_key_unpin(struct sxrc_key_hold *hold)
 {
-	if (!*pinned)
+	if (!hold->pinned)
 		return;
-	__acquire(&(*pinned)->lock);
-	read_unlock(&(*pinned)->lock);
-	*pinned = NULL;
+	__acquire(&hold->pinned->lock);
+	read_unlock(&hold->pinned->lock);
+	hold->pinned = NULL;
 }
 
 #endif /* SXRC_MEM_KEY_H */

@@ -116,14 +116,14 @@ enum sxrc_verdict sxrc_env_access(struct sxrc_engine *e, struct sxrc_access *acc
 {
 	struct sxrc_qp *qp = sxrc_engine_qp(e);
 
-	return sxrc_key_access(&qp->dev->keys, e->qpn, access, span, &qp->pinned);
+	return sxrc_key_access(&qp->dev->keys, e->qpn, access, span, &qp->keys);
 }
 
 const char *sxrc_env_bind(struct sxrc_engine *e, const struct sxrc_send_wqe *wqe)
 {
 	struct sxrc_qp *qp = sxrc_engine_qp(e);
 
-	sxrc_region_unpin(&qp->pinned);
+	sxrc_key_unpin(&qp->keys);
 	if (wqe->opcode == SXRC_WR_REG_MR)
 		return sxrc_key_register(&qp->dev->keys, e->pd, wqe);
 	return sxrc_key_bind(&qp->dev->keys, e->pd, e->qpn, e->service != SXRC_XRC, wqe);
@@ -133,7 +133,7 @@ const char *sxrc_env_invalidate(struct sxrc_engine *e, const void *pd, u32 key, 
 {
 	struct sxrc_qp *qp = sxrc_engine_qp(e);
 
-	sxrc_region_unpin(&qp->pinned);
+	sxrc_key_unpin(&qp->keys);
 	return sxrc_key_invalidate(&qp->dev->keys, pd, key, remote);
 }
 

@@ -46,7 +46,7 @@ void sxrc_link_receive(struct sxrc_qp *qp, struct sxrc_descriptor *d, bool exemp
 		sxrc_faults_apply(qp, d);
 	else
 		sxrc_link_accept(qp, d);
-	sxrc_region_unpin(&qp->pinned);
+	sxrc_key_unpin(&qp->keys);
 }
 
 static void report_stray(struct sxrc_device *dev, u32 qpn, const struct sxrc_path *path,

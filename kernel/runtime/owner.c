@@ -123,7 +123,7 @@ static bool produce(struct sxrc_run *run, struct sxrc_qp *qp, int quota)
 			cost = run->out.desc.packet.count;
 			sxrc_link_send(run, qp, &run->out.desc);
 		}
-		sxrc_region_unpin(&qp->pinned);
+		sxrc_key_unpin(&qp->keys);
 		if (progress == SXRC_IDLE)
 			return false;
 
@@ -204,6 +204,9 @@ static void end_turn(struct sxrc_run *run, struct sxrc_qp *qp, bool more)
 {
 	unsigned long flags;
 	bool awaited;
+
+	/* Only sxrc_srcu keeps it alive, and the next turn may be in another run. */
+	qp->keys.recent = NULL;
 
 	spin_lock_irqsave(&qp->lock, flags);
 	more |= qp->poked || !skb_queue_empty(&qp->inbox);

@@ -41,7 +41,7 @@ struct sxrc_qp {
 	struct hrtimer timer;
 	u64 timer_at;
 	struct sxrc_route route;
-	struct sxrc_region *pinned;
+	struct sxrc_key_hold keys;
 	struct sxrc_cork cork;
 	u32 sq_released;
 	bool overrun;			/* a CQ has refused one of its completions */
