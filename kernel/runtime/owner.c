@@ -203,13 +203,14 @@ static bool take_turn(struct sxrc_run *run, struct sxrc_qp *qp)
 static void end_turn(struct sxrc_run *run, struct sxrc_qp *qp, bool more)
 {
 	unsigned long flags;
-	bool awaited;
+	bool awaited, poked;
 
 	/* Only sxrc_srcu keeps it alive, and the next turn may be in another run. */
 	qp->keys.recent = NULL;
 
 	spin_lock_irqsave(&qp->lock, flags);
-	more |= qp->poked || !skb_queue_empty(&qp->inbox);
+	poked = qp->poked;
+	more |= poked || !skb_queue_empty(&qp->inbox);
 	qp->poked = false;
 	awaited = qp->stops;
 	WRITE_ONCE(qp->owner, NULL);
@@ -219,6 +220,9 @@ static void end_turn(struct sxrc_run *run, struct sxrc_qp *qp, bool more)
 		defer_locked(qp);
 	spin_unlock_irqrestore(&qp->lock, flags);
 
+	/* That may have been the timer, and it will not fire for this deadline again. */
+	if (poked)
+		run->now = ktime_get_ns();
 	if (awaited) {
 		/* wake_up_var() looks for waiters without taking a lock. */
 		smp_mb();
