@@ -12,6 +12,16 @@ static bool is_window(const struct sxrc_region *region)
 	return region->type == SXRC_REGION_WINDOW_1 || region->type == SXRC_REGION_WINDOW_2;
 }
 
+static bool is_kernels(const struct sxrc_region *region)
+{
+	return region->type == SXRC_REGION_FAST || !region->mapping.pages;
+}
+
+static bool admits(const struct sxrc_region *region, u32 qpn)
+{
+	return region->type != SXRC_REGION_WINDOW_2 || region->qpn == qpn;
+}
+
 static struct sxrc_region *find(struct xarray *keys, u32 key)
 {
 	RCU_LOCKDEP_WARN(!srcu_read_lock_held(&sxrc_srcu), "key lookup outside a turn");
@@ -78,8 +88,11 @@ static enum sxrc_verdict check(const struct sxrc_region *region, u32 qpn,
 {
 	if (!is_open(region, access->key) || (is_window(region) && !sxrc_access_is_remote(access)))
 		return SXRC_DENIED_KEY;
-	if (region->type == SXRC_REGION_WINDOW_2 && region->qpn != qpn)
+	if (!admits(region, qpn))
 		return SXRC_DENIED_DOMAIN;
+	/* Nobody learns, by guessing, which keys the kernel has. */
+	if (is_kernels(region) && region->mapping.pd != access->pd)
+		return SXRC_DENIED_KEY;
 	return sxrc_mapping_check(&region->mapping, access, span);
 }
 
@@ -216,7 +229,9 @@ const char *sxrc_key_bind(struct xarray *keys, const void *pd, u32 qpn, bool all
 
 	if (wqe->bind.length) {
 		mr = find(keys, wqe->bind.mr_lkey);
-		if (!mr || mr->type != SXRC_REGION_FIXED || !atomic_inc_unless_negative(&mr->windows))
+		/* Even a moment's count would fail a stranger's deregistration. */
+		if (!mr || mr->type != SXRC_REGION_FIXED || READ_ONCE(mr->mapping.pd) != pd ||
+		    !atomic_inc_unless_negative(&mr->windows))
 			return "its lkey names no MR of this PD";
 		refusal = check_parent(mr, pd, wqe);
 	}
@@ -231,15 +246,17 @@ const char *sxrc_key_bind(struct xarray *keys, const void *pd, u32 qpn, bool all
 }
 
 /* A peer must know the whole key, and have been given some access through it. */
-static bool may_invalidate(const struct sxrc_region *region, u32 key, bool remote)
+static bool may_invalidate(const struct sxrc_region *region, u32 qpn, u32 key, bool remote)
 {
 	if (remote)
-		return is_open(region, key) && region->mapping.rights & REMOTE_RIGHTS;
+		return is_open(region, key) && admits(region, qpn) &&
+		       region->mapping.rights & REMOTE_RIGHTS;
 	/* Kernel users choose a fast region's next tag before they invalidate it. */
 	return region->type == SXRC_REGION_FAST || region->key == key;
 }
 
-const char *sxrc_key_invalidate(struct xarray *keys, const void *pd, u32 key, bool remote)
+const char *sxrc_key_invalidate(struct xarray *keys, const void *pd, u32 qpn, u32 key,
+				bool remote)
 {
 	struct sxrc_region *region = find(keys, key);
 	bool allowed;
@@ -250,9 +267,9 @@ const char *sxrc_key_invalidate(struct xarray *keys, const void *pd, u32 key, bo
 		return "only type 2 windows and fast-registration MRs can be invalidated";
 
 	write_lock(&region->lock);
-	allowed = may_invalidate(region, key, remote);
+	allowed = may_invalidate(region, qpn, key, remote);
 	if (allowed)
 		unbind(region);
 	write_unlock(&region->lock);
-	return allowed ? NULL : "it is not the current key";
+	return allowed ? NULL : "it is not a current key of this QP";
 }

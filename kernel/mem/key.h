@@ -70,7 +70,8 @@ enum sxrc_verdict sxrc_key_access(struct xarray *keys, u32 qpn, struct sxrc_acce
 const char *sxrc_key_register(struct xarray *keys, const void *pd, const struct sxrc_send_wqe *wqe);
 const char *sxrc_key_bind(struct xarray *keys, const void *pd, u32 qpn, bool allow_type_2,
 			  const struct sxrc_send_wqe *wqe);
-const char *sxrc_key_invalidate(struct xarray *keys, const void *pd, u32 key, bool remote);
+const char *sxrc_key_invalidate(struct xarray *keys, const void *pd, u32 qpn, u32 key,
+				bool remote);
 
 static inline void sxrc_key_unpin(struct sxrc_key_hold *hold)
 {

@@ -134,7 +134,7 @@ const char *sxrc_env_invalidate(struct sxrc_engine *e, const void *pd, u32 key, 
 	struct sxrc_qp *qp = sxrc_engine_qp(e);
 
 	sxrc_key_unpin(&qp->keys);
-	return sxrc_key_invalidate(&qp->dev->keys, pd, key, remote);
+	return sxrc_key_invalidate(&qp->dev->keys, pd, e->qpn, key, remote);
 }
 
 u64 sxrc_env_random(struct sxrc_engine *e)
