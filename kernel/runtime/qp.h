@@ -44,6 +44,7 @@ struct sxrc_qp {
 	struct sxrc_key_hold keys;
 	struct sxrc_cork cork;
 	u32 sq_released;
+	bool kernel_memory;		/* its PD, or its latest SRQ's, is a kernel user's */
 	bool overrun;			/* a CQ has refused one of its completions */
 	struct sxrc_counts __percpu *counter;
 	struct sxrc_counts counts;

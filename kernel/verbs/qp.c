@@ -197,6 +197,7 @@ static void connect_objects(struct sxrc_qp *qp, const struct ib_qp_init_attr *in
 	}
 
 	qp->engine.pd = qp->ibqp->pd;
+	qp->kernel_memory = !qp->ibqp->pd->uobject;
 	qp->send_cq = to_sxrc_cq(init->send_cq);
 	if (init->qp_type != IB_QPT_XRC_INI) {
 		qp->recv_cq = to_sxrc_cq(init->recv_cq);
