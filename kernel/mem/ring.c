@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include <linux/sched/signal.h>
 #include <linux/vmalloc.h>
 
 #include "mem/ring.h"
+
+#define RESIZE_BATCH 128
 
 static size_t ring_size(const struct sxrc_ring *ring)
 {
@@ -100,16 +103,51 @@ int sxrc_ring_mmap(struct ib_ucontext *context, struct vm_area_struct *vma)
 	return err;
 }
 
-/* For a resize: make @to continue @from, whose entries are @count from @first. */
-void sxrc_ring_move(struct sxrc_ring *to, struct sxrc_ring *from, u32 first, u32 count)
+/* Copy some more of the entries from @first to @end. Returns whether that was all. */
+static bool copy_some(struct sxrc_ring *to, struct sxrc_ring *from, u32 first, u32 end, u32 *next)
 {
-	for (u32 i = first; i != first + count; i++)
-		memcpy(sxrc_ring_slot(to, i), sxrc_ring_slot(from, i), to->stride);
+	if (*next - first > end - first)
+		*next = first;
+	for (int i = 0; i < RESIZE_BATCH && *next != end; i++, ++*next)
+		memcpy(sxrc_ring_slot(to, *next), sxrc_ring_slot(from, *next), to->stride);
+	return *next == end;
+}
 
-	to->index = from->index;
-	to->header->armed = READ_ONCE(from->header->armed);
-	sxrc_ring_consume(to, first);
-	sxrc_ring_produce(to, first + count);
+/**
+ * sxrc_ring_move() - for a resize, make one ring continue another
+ * @to: the new ring
+ * @from: the ring in use, which the caller keeps from being replaced meanwhile
+ * @completions: whether the device is the producer
+ * @limit: the most entries that @to was asked to hold
+ * @lock: guards @from; held with interrupts off, and dropped between batches
+ *
+ * Return: 0 if @to can replace @from before @lock is next released.
+ */
+int sxrc_ring_move(struct sxrc_ring *to, struct sxrc_ring *from, bool completions, u32 limit,
+		   spinlock_t *lock) __must_hold(lock)
+{
+	u32 first, end, next = 0;
+
+	for (bool begun = false; !fatal_signal_pending(current); begun = true) {
+		first = completions ? sxrc_ring_consumer(from) : from->index;
+		end = completions ? from->index : sxrc_ring_producer(from);
+		if (end - first > min(limit, from->slots) || from->flags & SXRC_RING_DEAD)
+			return -EINVAL;
+		if (!begun)
+			next = first;
+
+		if (copy_some(to, from, first, end, &next)) {
+			to->index = from->index;
+			to->header->armed = READ_ONCE(from->header->armed);
+			sxrc_ring_consume(to, first);
+			sxrc_ring_produce(to, end);
+			return 0;
+		}
+		spin_unlock_irq(lock);
+		cond_resched();
+		spin_lock_irq(lock);
+	}
+	return -EINTR;
 }
 
 /*

@@ -26,7 +26,8 @@ struct sxrc_ring {
 struct sxrc_ring *sxrc_ring_create(u32 entries, u32 stride, struct ib_udata *udata,
 				   struct sxrc_ring_info *info);
 void sxrc_ring_destroy(struct sxrc_ring *ring);
-void sxrc_ring_move(struct sxrc_ring *to, struct sxrc_ring *from, u32 first, u32 count);
+int sxrc_ring_move(struct sxrc_ring *to, struct sxrc_ring *from, bool completions, u32 limit,
+		   spinlock_t *lock);
 int sxrc_ring_mmap(struct ib_ucontext *context, struct vm_area_struct *vma);
 void sxrc_ring_mmap_free(struct rdma_user_mmap_entry *entry);
 

@@ -9,6 +9,7 @@
 struct sxrc_srq {
 	struct ib_srq ibsrq;
 	u32 max_sge;
+	struct mutex resize_lock;	/* keeps the ring from being replaced */
 
 	spinlock_t lock;	/* guards the rest, and both ends of a kernel ring */
 	struct sxrc_ring *ring;

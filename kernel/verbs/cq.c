@@ -25,6 +25,7 @@ static int sxrc_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr
 	if (!sxrc_device_charge(to_sxrc_device(ibcq->device), SXRC_RES_CQ))
 		return -ENOMEM;
 
+	mutex_init(&cq->resize_lock);
 	spin_lock_init(&cq->lock);
 	spin_lock_init(&cq->notify_lock);
 	cq->timestamps = attr->flags & IB_UVERBS_CQ_FLAGS_TIMESTAMP_COMPLETION;
@@ -43,7 +44,6 @@ static int sxrc_resize_cq(struct ib_cq *ibcq, int cqe, struct ib_udata *udata)
 	struct sxrc_cq *cq = to_sxrc_cq(ibcq);
 	struct sxrc_queue_resp resp = {};
 	struct sxrc_ring *ring;
-	u32 held;
 	int err;
 
 	if (cqe < 1 || cqe > SXRC_MAX_CQE)
@@ -54,16 +54,15 @@ static int sxrc_resize_cq(struct ib_cq *ibcq, int cqe, struct ib_udata *udata)
 	if (err)
 		goto destroy;
 
+	mutex_lock(&cq->resize_lock);
 	spin_lock_irq(&cq->lock);
-	held = cq->ring->index - sxrc_ring_consumer(cq->ring);
-	if (held > cqe || held > cq->ring->slots || cq->ring->flags & SXRC_RING_DEAD) {
-		err = -EINVAL;
-	} else {
-		sxrc_ring_move(ring, cq->ring, cq->ring->index - held, held);
+	err = sxrc_ring_move(ring, cq->ring, true, cqe, &cq->lock);
+	if (!err) {
 		ibcq->cqe = ring->slots;
 		swap(ring, cq->ring);
 	}
 	spin_unlock_irq(&cq->lock);
+	mutex_unlock(&cq->resize_lock);
 
 destroy:
 	sxrc_ring_destroy(ring);
@@ -138,6 +137,7 @@ void sxrc_cq_purge(struct sxrc_cq *cq, u32 qpn)
 	if (!cq || cq->ibcq.uobject)
 		return;
 
+	mutex_lock(&cq->resize_lock);
 	spin_lock_irq(&cq->lock);
 	oldest = sxrc_ring_consumer(cq->ring);
 	kept = cq->ring->index;
@@ -149,6 +149,7 @@ void sxrc_cq_purge(struct sxrc_cq *cq, u32 qpn)
 	}
 	sxrc_ring_consume(cq->ring, kept);
 	spin_unlock_irq(&cq->lock);
+	mutex_unlock(&cq->resize_lock);
 }
 
 const struct ib_device_ops sxrc_cq_ops = {

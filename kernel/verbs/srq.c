@@ -28,6 +28,7 @@ static int sxrc_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init,
 	if (!sxrc_device_charge(dev, SXRC_RES_SRQ))
 		return -ENOMEM;
 
+	mutex_init(&srq->resize_lock);
 	spin_lock_init(&srq->lock);
 	srq->max_sge = max(init->attr.max_sge, 1U);
 	srq->ring = sxrc_ring_create(init->attr.max_wr, sxrc_rq_stride(srq->max_sge), udata,
@@ -85,19 +86,23 @@ static int modify_locked(struct sxrc_srq *srq, const struct ib_srq_attr *attr, i
 			 struct sxrc_ring **ring)
 {
 	u32 limit = mask & IB_SRQ_LIMIT ? attr->srq_limit : srq->limit;
-	int posted = sxrc_ring_posted(srq->ring);
 
 	lockdep_assert_held(&srq->lock);
-	if (posted < 0 || srq->ring->flags & SXRC_RING_DEAD)
+	if (srq->ring->flags & SXRC_RING_DEAD)
 		return -EIO;
-	if (limit > (*ring ?: srq->ring)->slots || (*ring && posted > attr->max_wr))
+	if (limit > (*ring ?: srq->ring)->slots)
 		return -EINVAL;
 
-	srq->limit = limit;
 	if (*ring) {
-		sxrc_ring_move(*ring, srq->ring, srq->ring->index, posted);
+		int err = sxrc_ring_move(*ring, srq->ring, false, attr->max_wr, &srq->lock);
+
+		if (err)
+			return err;
 		swap(*ring, srq->ring);
 	}
+	/* An old limit may have fired while the lock was dropped. */
+	if (mask & IB_SRQ_LIMIT)
+		srq->limit = limit;
 	return 0;
 }
 
@@ -106,7 +111,6 @@ static int sxrc_modify_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr,
 {
 	struct sxrc_srq *srq = to_sxrc_srq(ibsrq);
 	struct sxrc_ring *ring = NULL;
-	unsigned long flags;
 	int err = 0;
 
 	if (mask & ~(IB_SRQ_MAX_WR | IB_SRQ_LIMIT))
@@ -115,9 +119,11 @@ static int sxrc_modify_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr,
 	if (mask & IB_SRQ_MAX_WR)
 		err = offer_ring(srq, attr->max_wr, udata, &ring);
 	if (!err) {
-		spin_lock_irqsave(&srq->lock, flags);
+		mutex_lock(&srq->resize_lock);
+		spin_lock_irq(&srq->lock);
 		err = modify_locked(srq, attr, mask, &ring);
-		spin_unlock_irqrestore(&srq->lock, flags);
+		spin_unlock_irq(&srq->lock);
+		mutex_unlock(&srq->resize_lock);
 	}
 	sxrc_ring_destroy(ring);
 	return err;
