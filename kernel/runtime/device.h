@@ -33,6 +33,7 @@ struct sxrc_device {
 	struct ib_device ibdev;
 	struct sxrc_port port;
 	struct work_struct rescan;
+	bool news_missed;		/* of the port's state; under the RTNL */
 	atomic_t in_use[SXRC_NUM_RESOURCES];
 
 	/* By number. QPs and AHs are read under RCU, the others under sxrc_srcu. */

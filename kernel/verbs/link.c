@@ -22,7 +22,8 @@ static void announce_port(struct sxrc_device *dev)
 	};
 
 	ASSERT_RTNL();
-	if (!ib_device_try_get(&dev->ibdev))
+	dev->news_missed = !ib_device_try_get(&dev->ibdev);
+	if (dev->news_missed)
 		return;
 	ib_dispatch_event(&event);
 	ib_device_put(&dev->ibdev);
@@ -37,7 +38,7 @@ void sxrc_device_refresh(struct sxrc_device *dev)
 
 static void unregister_soon(struct sxrc_device *dev)
 {
-	/* If this fails it is going already, or sxrc_newlink() will notice. */
+	/* If this fails it is going already, or sxrc_enable_driver() will notice. */
 	if (!ib_device_try_get(&dev->ibdev))
 		return;
 	ib_unregister_device_queued(&dev->ibdev);
@@ -113,6 +114,24 @@ static struct notifier_block netdev_notifier = { .notifier_call = netdev_event }
 static struct notifier_block ipv4_notifier = { .notifier_call = ipv4_event };
 static struct notifier_block ipv6_notifier = { .notifier_call = ipv6_event };
 
+/* While the core registers a device, or moves it to a namespace, it hears no news. */
+static int sxrc_enable_driver(struct ib_device *ibdev)
+{
+	struct sxrc_device *dev = to_sxrc_device(ibdev);
+
+	rtnl_lock();
+	if (!dev->port.ndev)
+		unregister_soon(dev);
+	else if (dev->news_missed)
+		announce_port(dev);
+	rtnl_unlock();
+	return 0;
+}
+
+const struct ib_device_ops sxrc_link_ops = {
+	.enable_driver = sxrc_enable_driver,
+};
+
 static int attach(struct sxrc_device *dev, const char *name, struct net_device *ndev)
 {
 	int err;
@@ -135,21 +154,9 @@ static int attach(struct sxrc_device *dev, const char *name, struct net_device *
 				    SXRC_PORT_NUM);
 }
 
-/* The notifier could not tell the core of anything during registration. */
-static void catch_up(struct sxrc_device *dev, bool was_active)
-{
-	rtnl_lock();
-	if (!dev->port.ndev)
-		unregister_soon(dev);
-	else if (dev->port.active != was_active)
-		announce_port(dev);
-	rtnl_unlock();
-}
-
 static int sxrc_newlink(const char *name, struct net_device *ndev)
 {
 	struct sxrc_device *dev;
-	bool was_active;
 	int err;
 
 	if (ndev->type != ARPHRD_ETHER && ndev->type != ARPHRD_LOOPBACK)
@@ -162,18 +169,12 @@ static int sxrc_newlink(const char *name, struct net_device *ndev)
 
 	rtnl_lock();
 	err = attach(dev, name, ndev);
-	was_active = dev->port.active;
 	rtnl_unlock();
 
-	/* Once registered, it can be deleted at any moment. */
-	get_device(&dev->ibdev.dev);
 	if (!err)
 		err = ib_register_device(&dev->ibdev, name, NULL);
 	if (err)
 		ib_dealloc_device(&dev->ibdev);
-	else
-		catch_up(dev, was_active);
-	put_device(&dev->ibdev.dev);
 	return err;
 }
 

@@ -38,6 +38,7 @@ static inline struct sxrc_ib_qp *to_sxrc_ib_qp(struct ib_qp *ibqp)
 extern const struct ib_device_ops sxrc_ah_ops;
 extern const struct ib_device_ops sxrc_context_ops;
 extern const struct ib_device_ops sxrc_cq_ops;
+extern const struct ib_device_ops sxrc_link_ops;
 extern const struct ib_device_ops sxrc_mr_ops;
 extern const struct ib_device_ops sxrc_mw_ops;
 extern const struct ib_device_ops sxrc_port_ops;
