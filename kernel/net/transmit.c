@@ -111,13 +111,29 @@ static void mark_batch(struct sk_buff *skb, bool ipv4, u32 count, u32 size)
 		~udp_v6_check(length, &ipv6_hdr(skb)->saddr, &ipv6_hdr(skb)->daddr, 0);
 }
 
+static bool neighbour_answers(struct sk_buff *skb)
+{
+	struct neighbour *neighbour = dst_neigh_lookup_skb(skb_dst(skb), skb);
+	bool answers = neighbour && READ_ONCE(neighbour->nud_state) & NUD_VALID;
+
+	if (neighbour)
+		neigh_release(neighbour);
+	return answers;
+}
+
 /* What the stack drops is lost like any other packet. */
 void sxrc_udp_output(struct sk_buff *skb)
 {
+	struct sock *sk = skb->sk;
+
+	/* What waits for a dead neighbour must not pass for a congested interface. */
+	if (sk_wmem_alloc_get(sk) > MAX_IN_TRANSIT / 2 && !neighbour_answers(skb))
+		skb_orphan(skb);
+
 	if (ip_hdr(skb)->version == 4)
-		ip_local_out(sock_net(skb->sk), skb->sk, skb);
+		ip_local_out(sock_net(sk), sk, skb);
 	else
-		ip6_local_out(sock_net(skb->sk), skb->sk, skb);
+		ip6_local_out(sock_net(sk), sk, skb);
 }
 
 static enum sxrc_reason send_batch(struct sock *sk, struct sxrc_route *route,
