@@ -11,7 +11,7 @@ u64 sxrc_sges_length(const struct sxrc_sge *sges, u32 count)
 	return length;
 }
 
-static const char *rights_name(u32 rights)
+const char *sxrc_rights_name(u32 rights)
 {
 	switch (rights) {
 	case SXRC_ACCESS_LOCAL_WRITE:
@@ -46,7 +46,7 @@ enum sxrc_reason sxrc_reach(struct sxrc_engine *e, const char *what, struct sxrc
 		return REFUSE(LKEY_DOMAIN, RKEY_DOMAIN, "belongs to another PD or QP");
 	case SXRC_DENIED_RIGHTS:
 		return REFUSE(LKEY_RIGHTS, RKEY_RIGHTS, "lacks %s access",
-			      rights_name(access->rights));
+			      sxrc_rights_name(access->rights));
 	case SXRC_DENIED_START:
 		return REFUSE(LKEY_BOUNDS, RKEY_BOUNDS, "starts %llu bytes later", access->excess);
 	case SXRC_DENIED_END:

@@ -11,6 +11,7 @@
 #include "transport/reason.h"
 
 u64 sxrc_sges_length(const struct sxrc_sge *sges, u32 count);
+const char *sxrc_rights_name(u32 rights);
 
 /* For both, @sges must hold at least @offset + @length bytes. */
 enum sxrc_reason sxrc_gather(struct sxrc_engine *e, const struct sxrc_sge *sges, u32 offset,

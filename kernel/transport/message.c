@@ -29,9 +29,8 @@ enum sxrc_reason sxrc_message_check_rights(struct sxrc_engine *e, const char *wh
 {
 	if (!(rights & ~e->attr.rights))
 		return SXRC_OK;
-	return sxrc_explain(e, SXRC_REASON_QP_RIGHTS,
-			    "refused a %s: its qp_access_flags are 0x%x and lack 0x%x",
-			    what, e->attr.rights, rights & ~e->attr.rights);
+	return sxrc_explain(e, SXRC_REASON_QP_RIGHTS, "refused a %s: its qp_access_flags lack %s",
+			    what, sxrc_rights_name(rights & ~e->attr.rights));
 }
 
 /* Every packet is full but the last, and only a whole message may be empty. */
