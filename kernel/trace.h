@@ -127,6 +127,16 @@ TRACE_EVENT(sxrc_completion,
 		      __entry->qpn, __entry->wr_id, __entry->opcode, __entry->length,
 		      __entry->status));
 
+/* The end of a QP or of an XRC SRQ. The other's number is zero. */
+TRACE_EVENT(sxrc_destroy,
+	    TP_PROTO(const struct sxrc_device *dev, u32 qpn, u32 srqn),
+	    TP_ARGS(dev, qpn, srqn),
+	    TP_STRUCT__entry(SXRC_SUBJECT_FIELDS
+			     __field(u32, srqn)),
+	    TP_fast_assign(SXRC_SUBJECT_ASSIGN(dev, qpn);
+			   __entry->srqn = srqn;),
+	    TP_printk("%s qpn=%u srqn=%u", __entry->device, __entry->qpn, __entry->srqn));
+
 /* What "sxrc why" will tell. */
 TRACE_EVENT(sxrc_failure,
 	    TP_PROTO(const struct sxrc_device *dev, const struct sxrc_log_entry *failure),

@@ -25,9 +25,8 @@ int sxrc_init_context(struct sxrc_context *context)
 	return 0;
 }
 
-/* Fills a structure that the caller knows as shorter or longer than we do. */
-static void copy_extensible(void *to, size_t to_size, const void *from,
-			    size_t from_size)
+void sxrc_copy_extensible(void *to, size_t to_size, const void *from,
+			  size_t from_size)
 {
 	memset(to, 0, to_size);
 	memcpy(to, from, to_size < from_size ? to_size : from_size);
@@ -99,7 +98,7 @@ int sxrc_query_device(struct ibv_context *context,
 	result.hca_core_clock = resp.hca_core_clock;
 	result.device_cap_flags_ex = resp.device_cap_flags_ex;
 	result.phys_port_cnt_ex = resp.base.phys_port_cnt;
-	copy_extensible(attr, attr_size, &result, sizeof(result));
+	sxrc_copy_extensible(attr, attr_size, &result, sizeof(result));
 	return 0;
 }
 
@@ -175,6 +174,6 @@ int sxrcdv_query_device(struct ibv_context *context,
 		result.device_caps |= SXRCDV_DEVICE_CAP_FLUSH;
 	result.max_inline_data = caps->max_inline;
 	result.max_rdm_peers = caps->max_rdm_peers;
-	copy_extensible(attr, length, &result, sizeof(result));
+	sxrc_copy_extensible(attr, length, &result, sizeof(result));
 	return 0;
 }

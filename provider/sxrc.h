@@ -219,6 +219,9 @@ int sxrc_post_recv(struct ibv_qp *qp, struct ibv_recv_wr *wr,
 int sxrc_post_srq_recv(struct ibv_srq *srq, struct ibv_recv_wr *wr,
 		       struct ibv_recv_wr **bad_wr);
 
+/* Fills a structure of the caller's that may be shorter or longer than ours. */
+void sxrc_copy_extensible(void *to, size_t to_size, const void *from, size_t from_size);
+
 /* As sxrcdv_is_supported(), but cheap enough for the data path. */
 static inline bool sxrc_owns_context(const struct ibv_context *context)
 {

@@ -98,6 +98,68 @@ int sxrcdv_wc_read_source(struct ibv_cq_ex *cq, struct sxrcdv_source *source);
 struct ibv_ah *sxrcdv_create_ah_from_source(struct ibv_pd *pd,
 					    const struct sxrcdv_source *source);
 
+enum sxrcdv_fault_action {
+	SXRCDV_FAULT_DROP = 1,
+	SXRCDV_FAULT_DELAY,
+	SXRCDV_FAULT_DUPLICATE,
+	SXRCDV_FAULT_REORDER,
+	SXRCDV_FAULT_CORRUPT,
+	SXRCDV_FAULT_RNR,
+	SXRCDV_FAULT_NAK,
+};
+
+enum sxrcdv_nak {
+	SXRCDV_NAK_SEQUENCE,
+	SXRCDV_NAK_INVALID,
+	SXRCDV_NAK_ACCESS,
+	SXRCDV_NAK_OPERATION,
+	SXRCDV_NAK_INVALID_RD,
+};
+
+/* A rule for the packets that a device receives. Unused fields are zero. */
+struct sxrcdv_fault_attr {
+	uint64_t comp_mask;		/* no bits are defined yet */
+	uint32_t action;		/* enum sxrcdv_fault_action */
+	uint32_t delay_ms;		/* with SXRCDV_FAULT_DELAY */
+	uint32_t nak;			/* with SXRCDV_FAULT_NAK: enum sxrcdv_nak */
+	uint32_t qp_num;		/* match only packets to this QP */
+	const char *opcode;		/* match only these, such as "SEND" */
+	uint32_t nth;			/* hit only the nth match, from 1 */
+	uint32_t rate_ppm;		/* or hit this many of a million */
+	uint32_t seed;			/* which the seed picks */
+	uint32_t reserved;
+};
+
+struct sxrcdv_fault_counts {
+	uint64_t matched;
+	uint64_t hits;
+};
+
+/*
+ * Rules belong to the device, and last until they are flushed. The calling
+ * thread must be in the network namespace of the device's interface and, but
+ * for the query, have CAP_NET_ADMIN. Each returns 0 or an errno value.
+ */
+int sxrcdv_add_fault(struct ibv_context *context,
+		     const struct sxrcdv_fault_attr *attr, uint32_t *rule);
+int sxrcdv_query_fault(struct ibv_context *context, uint32_t rule,
+		       struct sxrcdv_fault_counts *counts, size_t length);
+int sxrcdv_flush_faults(struct ibv_context *context);
+
+enum sxrcdv_injection {
+	SXRCDV_INJECT_QP_ERROR = 1,
+	SXRCDV_INJECT_SEND_CQ_OVERRUN,
+	SXRCDV_INJECT_RECV_CQ_OVERRUN,
+	/* These take a @qp_num of zero. */
+	SXRCDV_INJECT_PORT_DOWN,
+	SXRCDV_INJECT_PORT_UP,
+	SXRCDV_INJECT_DEVICE_FATAL,
+};
+
+/* Forces one error, under the same conditions as sxrcdv_add_fault(). */
+int sxrcdv_inject(struct ibv_context *context, enum sxrcdv_injection injection,
+		  uint32_t qp_num);
+
 #ifdef __cplusplus
 }
 #endif

@@ -20,7 +20,7 @@
 #define SXRC_OPCODE_NAME_MAX	31
 
 /* Attributes in brackets are optional. */
-enum sxrc_command {
+enum sxrc_genl_command {
 	/* Do, or dump without DEVICE -> DEVICE NETDEV PORT LOOPBACK GSO FAULT_RULES */
 	SXRC_CMD_DEVICE_GET = 1,
 	/* [LOOPBACK] [GSO] */
@@ -153,6 +153,7 @@ enum sxrc_event_kind {
 	SXRC_EVENT_STATE,	/* OLD_STATE STATE */
 	SXRC_EVENT_COMPLETION,	/* WR_ID OPCODE LENGTH STATUS [SRQN] */
 	SXRC_EVENT_FAILURE,	/* [QPN] REASON REASON_NAME TEXT, and no QP_TYPE */
+	SXRC_EVENT_DESTROY,	/* QPN, or an XRC SRQ's SRQN; no QP_TYPE */
 };
 
 enum sxrc_timer {

@@ -132,6 +132,24 @@ static void on_completion(void *unused, const struct sxrc_qp *qp, const struct s
 	publish(SXRC_EVENT_COMPLETION, put_completion, &(struct event) { qp, .cqe = cqe });
 }
 
+struct destruction {
+	u32 qpn, srqn;
+};
+
+static int put_destruction(struct sk_buff *skb, const void *data)
+{
+	const struct destruction *event = data;
+
+	return sxrc_put_nonzero(skb, SXRC_A_QPN, event->qpn) ||
+	       sxrc_put_nonzero(skb, SXRC_A_SRQN, event->srqn);
+}
+
+static void on_destroy(void *unused, const struct sxrc_device *dev, u32 qpn, u32 srqn)
+{
+	sxrc_stream_publish(dev, qpn, SXRC_EVENT_DESTROY, put_destruction,
+			    &(struct destruction) { qpn, srqn });
+}
+
 static int put_failure(struct sk_buff *skb, const void *data)
 {
 	const struct sxrc_log_entry *entry = data;
@@ -159,7 +177,8 @@ static int count_attached(int err)
 int sxrc_probes_attach(void)
 {
 	int err = ATTACH(post) ?: ATTACH(send) ?: ATTACH(receive) ?: ATTACH(fault) ?:
-		  ATTACH(timer) ?: ATTACH(state) ?: ATTACH(completion) ?: ATTACH(failure);
+		  ATTACH(timer) ?: ATTACH(state) ?: ATTACH(completion) ?: ATTACH(failure) ?:
+		  ATTACH(destroy);
 
 	if (err)
 		sxrc_probes_detach();
@@ -184,6 +203,8 @@ void sxrc_probes_detach(void)
 		unregister_trace_sxrc_completion(on_completion, NULL);
 	if (attached > 7)
 		unregister_trace_sxrc_failure(on_failure, NULL);
+	if (attached > 8)
+		unregister_trace_sxrc_destroy(on_destroy, NULL);
 	attached = 0;
 	tracepoint_synchronize_unregister();
 }

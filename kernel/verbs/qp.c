@@ -3,6 +3,7 @@
 #include "runtime/multicast.h"
 #include "runtime/owner.h"
 #include "transport/rdm.h"
+#include "trace.h"
 #include "verbs/verbs.h"
 
 /* Below it are the special QPs; above it is the multicast number. */
@@ -305,6 +306,7 @@ static int sxrc_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 	mutex_unlock(&dev->qps_lock);
 
 	sxrc_qp_abandon_receive(qp);
+	trace_sxrc_destroy(dev, ibqp->qp_num, 0);
 	sxrc_cq_purge(qp->send_cq, ibqp->qp_num);
 	sxrc_cq_purge(qp->recv_cq, ibqp->qp_num);
 	destroy_queues(qp);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Shared receive queues. Those of XRC also have a number, by which packets name them. */
+#include "trace.h"
 #include "verbs/verbs.h"
 
 /* Numbers are handed out in turn, so a stale one is long in coming round again. */
@@ -57,6 +58,7 @@ static int sxrc_destroy_srq(struct ib_srq *ibsrq, struct ib_udata *udata)
 	if (ibsrq->srq_type == IB_SRQT_XRC) {
 		xa_erase(&dev->srqs, ibsrq->ext.xrc.srq_num);
 		synchronize_srcu_expedited(&sxrc_srcu);
+		trace_sxrc_destroy(dev, 0, ibsrq->ext.xrc.srq_num);
 	}
 	sxrc_ring_destroy(to_sxrc_srq(ibsrq)->ring);
 	sxrc_device_uncharge(dev, SXRC_RES_SRQ);

@@ -68,7 +68,7 @@ bool netlink_available(void)
 	return family > 0;
 }
 
-struct nl_msg *request_new(enum sxrc_command command, const char *device)
+struct nl_msg *request_new(enum sxrc_genl_command command, const char *device)
 {
 	struct nl_msg *request = nlmsg_alloc();
 
@@ -122,6 +122,8 @@ static int on_message(struct nl_msg *message, void *context)
 	} else if (header->nlmsg_type == NLMSG_DONE) {
 		check_outcome(exchange, header, sizeof(int));
 	} else if (exchange->fn) {
+		/* Events can crowd out the acknowledgment of a trace, and say as much. */
+		exchange->done |= genlmsg_hdr(header)->cmd == SXRC_CMD_TRACE_EVENT;
 		check(nlmsg_parse(header, GENL_HDRLEN, reply.attrs, SXRC_A_MAX, NULL));
 		exchange->fn(&reply, exchange->context);
 	}

@@ -26,7 +26,7 @@ void reply_bytes(const struct reply *reply, enum sxrc_attribute type, void *to, 
 bool netlink_available(void);
 
 /* @device may be NULL. */
-struct nl_msg *request_new(enum sxrc_command command, const char *device);
+struct nl_msg *request_new(enum sxrc_genl_command command, const char *device);
 void request_u32(struct nl_msg *request, enum sxrc_attribute type, u32 value);
 void request_string(struct nl_msg *request, enum sxrc_attribute type, const char *value);
 
