@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 
-EXAMPLES := sxrc_xrc_demo sxrc_rdm_pingpong
+EXAMPLES := sxrc_xrc_demo sxrc_rdm_pingpong sxrc_lesson
 EXAMPLE_PROGRAMS := $(addprefix $(BUILD)/bin/,$(EXAMPLES))
 
 USER_TARGETS += $(EXAMPLE_PROGRAMS)

@@ -11,9 +11,12 @@ TOOL_CFLAGS := -D_GNU_SOURCE= -DSXRC_VERSION='"$(VERSION)"' -Itools/userspace -I
 
 USER_TARGETS += $(BUILD)/bin/sxrc
 INSTALL_PROGRAMS += $(BUILD)/bin/sxrc:$(BINDIR)/sxrc
+INSTALL_DATA += tools/sxrc/sxrc.8:$(MANDIR)/man8/sxrc.8
+INSTALL_DATA += tools/sxrc/completion.sh:$(DATADIR)/bash-completion/completions/sxrc
+INSTALL_DATA += tools/sxrc/sxrc.lua:$(DATADIR)/sxrc-tools/sxrc.lua
 
 $(TOOL_OBJECTS): override CFLAGS += $(TOOL_CFLAGS)
 
 $(BUILD)/bin/sxrc: $(TOOL_OBJECTS)
 	@mkdir -p $(@D)
-	$(CC) $(LDFLAGS) -o $@ $^ -lnl-genl-3 -lnl-3 -libverbs -ldl
+	$(CC) $(LDFLAGS) -o $@ $^ -lnl-genl-3 -lnl-3 -lpcap -libverbs -ldl

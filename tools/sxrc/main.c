@@ -16,6 +16,8 @@ static const char help[] =
 	"  why      explain recent failures\n"
 	"  fault    drop, delay or refuse packets on purpose\n"
 	"  inject   force an error on a QP, a CQ, the port or the device\n"
+	"  trace    show the protocol, live or from a capture\n"
+	"  doctor   find out why programs see no working device\n"
 	"\n"
 	"  -j, --json     print JSON\n"
 	"  -V, --version  print the version\n"
@@ -24,6 +26,7 @@ static const char help[] =
 
 static const struct command *const commands[] = {
 	&show_command, &set_command, &why_command, &fault_command, &inject_command,
+	&trace_command, &doctor_command,
 };
 
 static int run(void)

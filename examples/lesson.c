@@ -1,0 +1,306 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* The traffic of the lessons in docs/lessons/: little enough to fit on a page. */
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include <infiniband/sxrcdv.h>
+
+#include "common.h"
+
+#define PORT		1
+#define BUFFER_SIZE	8192
+#define DEPTH		4
+
+/* What one program has: the lessons play all the parts themselves. */
+struct party {
+	struct ibv_context *context;
+	struct ibv_pd *pd;
+	struct ibv_cq *cq;
+	struct ibv_mr *mr;
+	struct ibv_xrcd *xrcd;
+	struct ibv_srq *srq;
+	struct ibv_qp *qp;
+};
+
+static const char *device_name;
+
+static struct party new_party(void)
+{
+	struct party p = { .context = open_device(device_name) };
+
+	p.pd = NEED(ibv_alloc_pd(p.context));
+	p.cq = NEED(ibv_create_cq(p.context, 2 * DEPTH, NULL, NULL, 0));
+	p.mr = alloc_buffer(p.pd, BUFFER_SIZE);
+	return p;
+}
+
+static void create_qp(struct party *p, enum ibv_qp_type type)
+{
+	struct ibv_qp_init_attr_ex attr = {
+		.qp_type = type,
+		.send_cq = p->cq,
+		.recv_cq = p->cq,
+		.cap = { .max_send_wr = DEPTH, .max_recv_wr = DEPTH,
+			 .max_send_sge = 1, .max_recv_sge = 1 },
+		.sq_sig_all = 1,
+		.comp_mask = type == IBV_QPT_XRC_RECV ? IBV_QP_INIT_ATTR_XRCD : IBV_QP_INIT_ATTR_PD,
+		.pd = p->pd,
+		.xrcd = p->xrcd,
+	};
+
+	p->qp = NEED(ibv_create_qp_ex(p->context, &attr));
+}
+
+static void connect_to(struct ibv_qp *qp, const struct ibv_qp *peer)
+{
+	struct ibv_qp_attr attr = {
+		.qp_state = IBV_QPS_INIT,
+		.port_num = PORT,
+		.qp_access_flags = IBV_ACCESS_REMOTE_WRITE,
+		.dest_qp_num = peer->qp_num,
+		.path_mtu = IBV_MTU_1024,
+		.min_rnr_timer = 26,	/* 82 ms */
+		.timeout = 14,		/* 67 ms */
+		.retry_cnt = 1,
+		.rnr_retry = 7,		/* for ever */
+		.ah_attr = { .is_global = 1, .port_num = PORT, .grh.hop_limit = 64 },
+	};
+	int responder = IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER;
+	int gid_index = choose_gid(qp->context, PORT);
+
+	attr.ah_attr.grh.sgid_index = gid_index;
+	if (ibv_query_gid(qp->context, PORT, gid_index, &attr.ah_attr.grh.dgid))
+		err(EXIT_FAILURE, "cannot read the GID");
+
+	CHECK(ibv_modify_qp(qp, &attr, IBV_QP_STATE | IBV_QP_PORT | IBV_QP_PKEY_INDEX |
+			    IBV_QP_ACCESS_FLAGS));
+	attr.qp_state = IBV_QPS_RTR;
+	CHECK(ibv_modify_qp(qp, &attr, IBV_QP_STATE | IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN |
+			    IBV_QP_RQ_PSN | (qp->qp_type == IBV_QPT_XRC_SEND ? 0 : responder)));
+	if (qp->qp_type == IBV_QPT_XRC_RECV)
+		return;
+	attr.qp_state = IBV_QPS_RTS;
+	CHECK(ibv_modify_qp(qp, &attr, IBV_QP_STATE | IBV_QP_SQ_PSN | IBV_QP_TIMEOUT |
+			    IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY | IBV_QP_MAX_QP_RD_ATOMIC));
+}
+
+static void connect_parties(struct party *a, struct party *b)
+{
+	create_qp(a, b->xrcd ? IBV_QPT_XRC_SEND : IBV_QPT_RC);
+	create_qp(b, b->xrcd ? IBV_QPT_XRC_RECV : IBV_QPT_RC);
+	connect_to(a->qp, b->qp);
+	connect_to(b->qp, a->qp);
+}
+
+static void post_receive(const struct party *p)
+{
+	struct ibv_sge sge = { (uintptr_t)p->mr->addr, BUFFER_SIZE, p->mr->lkey };
+	struct ibv_recv_wr wr = { .sg_list = &sge, .num_sge = 1 }, *bad;
+
+	CHECK(p->srq ? ibv_post_srq_recv(p->srq, &wr, &bad) : ibv_post_recv(p->qp, &wr, &bad));
+}
+
+static void post(const struct party *p, struct ibv_send_wr wr, uint32_t length)
+{
+	struct ibv_sge sge = { (uintptr_t)p->mr->addr, length, p->mr->lkey };
+	struct ibv_send_wr *bad;
+
+	fill_pattern(p->mr->addr, length, length);
+	wr.sg_list = &sge;
+	wr.num_sge = 1;
+	CHECK(ibv_post_send(p->qp, &wr, &bad));
+}
+
+static void post_send(const struct party *from, const struct party *to, uint32_t length)
+{
+	struct ibv_send_wr wr = { .opcode = IBV_WR_SEND };
+
+	if (to->srq)
+		CHECK(ibv_get_srq_num(to->srq, &wr.qp_type.xrc.remote_srqn));
+	post(from, wr, length);
+}
+
+static void await(const struct party *p, enum ibv_wc_status expected)
+{
+	struct ibv_wc wc;
+	int count;
+
+	while (!(count = ibv_poll_cq(p->cq, 1, &wc)))
+		usleep(100);
+	if (count < 0)
+		errx(EXIT_FAILURE, "cannot poll the CQ");
+	if (wc.status != expected)
+		errx(EXIT_FAILURE, "a request ended in '%s', not in '%s'",
+		     ibv_wc_status_str(wc.status), ibv_wc_status_str(expected));
+}
+
+static void await_message(const struct party *from, const struct party *to, uint32_t length)
+{
+	await(to, IBV_WC_SUCCESS);
+	check_pattern(to->mr->addr, length, length);
+	await(from, IBV_WC_SUCCESS);
+}
+
+static void send_message(const struct party *from, const struct party *to, uint32_t length)
+{
+	post_receive(to);
+	post_send(from, to, length);
+	await_message(from, to, length);
+}
+
+static void lesson_send(struct party *sender)
+{
+	struct party receiver = new_party();
+
+	connect_parties(sender, &receiver);
+	send_message(sender, &receiver, 2500);
+}
+
+static void drop_nth(const struct party *p, uint32_t nth)
+{
+	struct sxrcdv_fault_attr rule = {
+		.action = SXRCDV_FAULT_DROP,
+		.qp_num = p->qp->qp_num,
+		.nth = nth,
+	};
+
+	CHECK(sxrcdv_add_fault(p->context, &rule, NULL));
+}
+
+static void lesson_loss(struct party *sender)
+{
+	struct party receiver = new_party();
+
+	connect_parties(sender, &receiver);
+	drop_nth(&receiver, 2);
+	send_message(sender, &receiver, 2500);
+	drop_nth(&receiver, 1);
+	send_message(sender, &receiver, 100);
+}
+
+static void lesson_rnr(struct party *sender)
+{
+	struct party receiver = new_party();
+
+	connect_parties(sender, &receiver);
+	post_send(sender, &receiver, 100);
+	usleep(20000);
+	post_receive(&receiver);
+	await_message(sender, &receiver, 100);
+}
+
+static void lesson_keys(struct party *sender)
+{
+	struct party owner = new_party();
+	struct ibv_mr *page = NEED(ibv_reg_mr(owner.pd, owner.mr->addr, 4096,
+					      IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE));
+	struct ibv_send_wr wr = {
+		.opcode = IBV_WR_RDMA_WRITE,
+		.wr.rdma = { (uintptr_t)page->addr, page->rkey },
+	};
+
+	connect_parties(sender, &owner);
+	post(sender, wr, 1000);
+	await(sender, IBV_WC_SUCCESS);
+	check_pattern(page->addr, 1000, 1000);
+
+	wr.wr.rdma.remote_addr += 4096 - 900;
+	post(sender, wr, 1000);
+	await(sender, IBV_WC_REM_ACCESS_ERR);
+}
+
+/* Parties that open the same file are in the same XRC domain. */
+static struct party new_xrc_party(FILE *domain)
+{
+	struct ibv_xrcd_init_attr xrcd_attr = {
+		.comp_mask = IBV_XRCD_INIT_ATTR_FD | IBV_XRCD_INIT_ATTR_OFLAGS,
+		.fd = fileno(domain),
+		.oflags = O_CREAT,
+	};
+	struct party p = new_party();
+	struct ibv_srq_init_attr_ex attr = {
+		.attr = { .max_wr = DEPTH, .max_sge = 1 },
+		.comp_mask = IBV_SRQ_INIT_ATTR_TYPE | IBV_SRQ_INIT_ATTR_PD |
+			     IBV_SRQ_INIT_ATTR_XRCD | IBV_SRQ_INIT_ATTR_CQ,
+		.srq_type = IBV_SRQT_XRC,
+		.pd = p.pd,
+		.xrcd = NEED(ibv_open_xrcd(p.context, &xrcd_attr)),
+		.cq = p.cq,
+	};
+
+	p.xrcd = attr.xrcd;
+	p.srq = NEED(ibv_create_srq_ex(p.context, &attr));
+	return p;
+}
+
+static void lesson_xrc(struct party *sender)
+{
+	FILE *domain = NEED(tmpfile());
+	struct party receivers[3];
+
+	for (int i = 0; i < 3; i++)
+		receivers[i] = new_xrc_party(domain);
+	connect_parties(sender, &receivers[0]);
+	for (int i = 0; i < 3; i++)
+		send_message(sender, &receivers[i], 100 * (i + 1));
+}
+
+/* What the kernel does for a process that exits. */
+static void leave(const struct party *p)
+{
+	CHECK(ibv_destroy_srq(p->srq));
+	CHECK(ibv_destroy_qp(p->qp));
+	CHECK(ibv_close_xrcd(p->xrcd));
+}
+
+static void lesson_share(struct party *sender)
+{
+	FILE *domain = NEED(tmpfile());
+	struct party creator = new_xrc_party(domain), guest = new_xrc_party(domain);
+	struct ibv_qp_open_attr attr = {
+		.comp_mask = IBV_QP_OPEN_ATTR_NUM | IBV_QP_OPEN_ATTR_XRCD | IBV_QP_OPEN_ATTR_TYPE,
+		.xrcd = guest.xrcd,
+		.qp_type = IBV_QPT_XRC_RECV,
+	};
+	struct ibv_send_wr wr = { .opcode = IBV_WR_SEND };
+
+	connect_parties(sender, &creator);
+	attr.qp_num = creator.qp->qp_num;
+	guest.qp = NEED(ibv_open_qp(guest.context, &attr));
+	send_message(sender, &creator, 100);
+
+	leave(&creator);
+	send_message(sender, &guest, 200);
+
+	CHECK(ibv_get_srq_num(guest.srq, &wr.qp_type.xrc.remote_srqn));
+	leave(&guest);
+	post(sender, wr, 300);
+	await(sender, IBV_WC_RETRY_EXC_ERR);
+}
+
+int main(int argc, char **argv)
+{
+	static const struct {
+		const char *name;
+		void (*run)(struct party *sender);
+	} lessons[] = {
+		{ "send", lesson_send }, { "loss", lesson_loss }, { "rnr", lesson_rnr },
+		{ "keys", lesson_keys }, { "xrc", lesson_xrc }, { "share", lesson_share },
+	};
+	bool help = argc == 2 && (!strcmp(argv[1], "-h") || !strcmp(argv[1], "--help"));
+
+	for (size_t i = 0; (argc == 2 || argc == 3) && i < sizeof(lessons) / sizeof(*lessons); i++) {
+		struct party sender;
+
+		if (strcmp(argv[1], lessons[i].name))
+			continue;
+		device_name = argv[2];
+		sender = new_party();
+		lessons[i].run(&sender);
+		return EXIT_SUCCESS;
+	}
+	fputs("Usage: sxrc_lesson send|loss|rnr|keys|xrc|share [DEVICE]\n", help ? stdout : stderr);
+	return help ? EXIT_SUCCESS : EXIT_FAILURE;
+}

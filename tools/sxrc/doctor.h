@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* sxrc doctor: doctor.c checks the machine, and doctor_device.c each device. */
+#ifndef SXRC_DOCTOR_H
+#define SXRC_DOCTOR_H
+
+#include "netlink.h"
+
+enum health {
+	HEALTHY,
+	DOUBTFUL,		/* some programs will fail */
+	BROKEN,
+};
+
+/* @fix is NULL for a healthy @piece. */
+__printf(4, 5)
+void report(const char *piece, enum health health, const char *fix, const char *format, ...);
+
+/* A reply_fn for SXRC_CMD_DEVICE_GET. */
+void check_device(const struct reply *device, void *unused);
+
+#endif /* SXRC_DOCTOR_H */

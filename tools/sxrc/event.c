@@ -1,0 +1,221 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* Events as lines. Text and JSON have the same keys, and so share this code. */
+#include <arpa/inet.h>
+#include <stdio.h>
+
+#include "event.h"
+#include "json.h"
+#include "names.h"
+
+static const struct names kinds = NAMES([SXRC_EVENT_LOST] = "lost", [SXRC_EVENT_POST] = "post",
+					[SXRC_EVENT_SEND] = "send",
+					[SXRC_EVENT_RECEIVE] = "receive",
+					[SXRC_EVENT_FAULT] = "fault", [SXRC_EVENT_TIMER] = "timer",
+					[SXRC_EVENT_STATE] = "state",
+					[SXRC_EVENT_COMPLETION] = "complete",
+					[SXRC_EVENT_FAILURE] = "failure",
+					[SXRC_EVENT_DESTROY] = "destroy");
+static const struct names timers = NAMES([SXRC_TIMER_ACK] = "ack-timeout",
+					 [SXRC_TIMER_RNR] = "rnr-delay",
+					 [SXRC_TIMER_PROBE] = "probe");
+
+const char *gid_text(const u8 *gid, char text[INET6_ADDRSTRLEN])
+{
+	struct in6_addr address;
+
+	memcpy(&address, gid, sizeof(address));
+	if (IN6_IS_ADDR_V4MAPPED(&address))
+		return inet_ntop(AF_INET, gid + 12, text, INET6_ADDRSTRLEN);
+	return inet_ntop(AF_INET6, gid, text, INET6_ADDRSTRLEN);
+}
+
+/* A word that needs no key in text. */
+static void word(const char *key, const char *value)
+{
+	json_string(key, value);
+	if (!use_json)
+		printf(" %s", value);
+}
+
+static void string(const char *key, const char *value)
+{
+	if (!use_json)
+		printf(" %s", key);
+	word(key, value);
+}
+
+static void number(const char *key, u64 value)
+{
+	json_number(key, value);
+	if (!use_json)
+		printf(" %s %llu", key, value);
+}
+
+/* A string in JSON too, whose numbers lose bits past 53 in many readers. */
+static void hex(const char *key, u64 value)
+{
+	char text[20];
+
+	snprintf(text, sizeof(text), "0x%llx", value);
+	string(key, text);
+}
+
+static void flag(const char *key, bool value)
+{
+	if (!value)
+		return;
+	json_bool(key, true);
+	if (!use_json)
+		printf(" %s", key);
+}
+
+static void print_addressing(const struct sxrc_packet *p)
+{
+	if (sxrc_packet_has(p, SXRC_XRCETH))
+		number("srq", p->srqn);
+	if (sxrc_packet_has(p, SXRC_DETH)) {
+		number("src_qp", p->src_qpn);
+		hex("qkey", p->qkey);
+	}
+	if (sxrc_packet_has(p, SXRC_RDMETH)) {
+		number("base_psn", p->base_psn);
+		hex("cookie", p->cookie);
+	}
+	if (sxrc_packet_has(p, SXRC_RETH | SXRC_ATOMICETH)) {
+		hex("va", p->va);
+		hex("rkey", p->rkey);
+	}
+	if (sxrc_packet_has(p, SXRC_RETH))
+		number("dma_length", p->dma_length);
+}
+
+static void print_arguments(const struct sxrc_packet *p)
+{
+	char bitmap[40];
+
+	if (sxrc_packet_has(p, SXRC_FETH)) {
+		number("placement", p->placement);
+		number("level", p->level);
+	}
+	if (sxrc_packet_has(p, SXRC_AETH)) {
+		if (p->syndrome & SXRC_SYNDROME_KIND)
+			string("nak", nak_name(p));
+		number("msn", p->msn);
+	}
+	if (sxrc_packet_has(p, SXRC_ATOMICETH | SXRC_OPERAND))
+		hex("operand", p->operand);
+	if (sxrc_packet_info(p)->operation == SXRC_OP_COMPARE_SWAP)
+		hex("compare", p->compare);
+	if (sxrc_packet_has(p, SXRC_ATOMICACKETH))
+		hex("original", p->operand);
+	if (sxrc_packet_has(p, SXRC_IMMDT))
+		hex("imm", get_unaligned_be32(&p->immediate));
+	if (sxrc_packet_has(p, SXRC_IETH))
+		hex("invalidate", p->invalidate_rkey);
+	if (sxrc_packet_has(p, SXRC_NONCE))
+		hex("nonce", p->nonce);
+	if (sxrc_packet_has(p, SXRC_BITMAP)) {
+		snprintf(bitmap, sizeof(bitmap), "0x%016llx%016llx", p->bitmap[1], p->bitmap[0]);
+		string("bitmap", bitmap);
+	}
+}
+
+static void print_packet(const struct event *event)
+{
+	const struct sxrc_packet *p = &event->packet;
+	char text[INET6_ADDRSTRLEN];
+
+	if (!event->flaw) {
+		word("opcode", sxrc_packet_info(p)->name);
+		number("psn", p->psn);
+		if (sxrc_packet_has(p, SXRC_PAYLOAD))
+			number("bytes", p->length);
+		print_addressing(p);
+		print_arguments(p);
+		flag("solicited", p->solicited);
+		flag("ack_request", p->ack_request);
+	}
+	string("from", gid_text(event->from.gid, text));
+	string("to", gid_text(event->to.gid, text));
+	if (event->flaw)
+		string("malformed", event->flaw);
+	else
+		number("dest_qp", p->dest_qpn);
+	if (event->frame && !event->flaw)
+		string("icrc", event->icrc == ICRC_GOOD ? "ok" :
+			       event->icrc == ICRC_BAD ? "BAD" : "unchecked");
+}
+
+static void print_work(const struct event *event)
+{
+	bool posted = event->kind == SXRC_EVENT_POST;
+
+	/* A failed completion has no valid opcode or length. */
+	if (!event->status) {
+		word("opcode", posted ? name_of(&request_names, event->opcode) :
+					completion_name(event->opcode));
+		number("bytes", event->length);
+	}
+	number("wr_id", event->wr_id);
+	if (event->srqn)
+		number("srq", event->srqn);
+	if (!posted)
+		string("status", ibv_wc_status_str(event->status));
+}
+
+static void print_details(const struct event *event)
+{
+	switch (event->kind) {
+	case SXRC_EVENT_LOST:
+		number("events", event->count);
+		break;
+	case SXRC_EVENT_POST:
+	case SXRC_EVENT_COMPLETION:
+		print_work(event);
+		break;
+	case SXRC_EVENT_FAULT:
+		word("action", name_of(&action_names, event->action));
+		fallthrough;
+	case SXRC_EVENT_SEND:
+	case SXRC_EVENT_RECEIVE:
+		print_packet(event);
+		break;
+	case SXRC_EVENT_TIMER:
+		word("timer", name_of(&timers, event->timer));
+		break;
+	case SXRC_EVENT_STATE:
+		string("from", name_of(&state_names, event->old_state));
+		string("to", name_of(&state_names, event->state));
+		break;
+	case SXRC_EVENT_FAILURE:
+		word("reason", event->reason_name);
+		if (!use_json)
+			putchar(':');
+		word("text", event->text);
+		break;
+	case SXRC_EVENT_DESTROY:
+		if (event->srqn)
+			number("srq", event->srqn);
+		break;
+	default:
+		break;
+	}
+}
+
+void event_print(const struct event *event, u64 start)
+{
+	json_open(NULL, '{');
+	json_time("time", event->time);
+	if (!use_json)
+		printf("%10.6f", (s64)(event->time - start) / 1e9);
+	if (event->qpn)
+		number("qp", event->qpn);
+	if (event->frame)
+		number("frame", event->frame);
+	else
+		word("event", name_of(&kinds, event->kind));
+	print_details(event);
+	json_close('}');
+	if (!use_json)
+		putchar('\n');
+}

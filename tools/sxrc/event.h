@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* Something that happened, as the module reports it or as a capture shows it. */
+#ifndef SXRC_EVENT_H
+#define SXRC_EVENT_H
+
+#include <netinet/in.h>
+#include <rdma/sxrc_netlink.h>
+
+#include "wire/ip.h"
+
+struct endpoint {
+	u8 gid[SXRC_GID_SIZE];
+	u32 qpn;		/* zero if it is not known */
+};
+
+enum icrc_verdict {
+	ICRC_UNCHECKED,
+	ICRC_GOOD,
+	ICRC_BAD,
+};
+
+/* enum sxrc_event_kind says which fields are set. A captured packet is a SEND. */
+struct event {
+	enum sxrc_event_kind kind;
+	u64 time;		/* CLOCK_REALTIME in ns */
+	u32 qpn;		/* where it happened; zero in a capture */
+	u32 qp_type;
+
+	struct endpoint from, to;
+	struct sxrc_packet packet;
+
+	u64 frame;		/* a captured packet's, from 1 */
+	u16 source_port;
+	enum icrc_verdict icrc;
+	const char *flaw;	/* if set, why the packet could not be read */
+
+	u64 wr_id;
+	u64 count;
+	u32 opcode, length, status, srqn;
+	u32 action, timer, old_state, state;
+	u32 reason;
+	char reason_name[32];
+	char text[256];
+};
+
+typedef void (*event_fn)(const struct event *event, void *context);
+
+static inline bool event_has_packet(const struct event *event)
+{
+	return event->kind == SXRC_EVENT_SEND || event->kind == SXRC_EVENT_RECEIVE ||
+	       event->kind == SXRC_EVENT_FAULT;
+}
+
+/* One line of text or JSON. Text has the time since @start. */
+void event_print(const struct event *event, u64 start);
+
+/* An IPv4-mapped GID reads as the plain address. Returns @text. */
+const char *gid_text(const u8 *gid, char text[INET6_ADDRSTRLEN]);
+
+#endif /* SXRC_EVENT_H */

@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* What a diagram says about an event: less than a line does, for a reader further away. */
+#include <rdma/sxrc_reason.h>
+
+#include "diagram.h"
+#include "names.h"
+
+static void set_title(struct row *row, enum tone tone, const char *first, const char *second)
+{
+	row->tone = tone;
+	snprintf(row->title, sizeof(row->title), "%s%s%s", first, *second ? " " : "", second);
+}
+
+static __printf(2, 3) void add_detail(struct row *row, const char *format, ...)
+{
+	size_t used = strlen(row->detail);
+	va_list args;
+
+	if (used && used + 2 < sizeof(row->detail))
+		used += sprintf(row->detail + used, ", ");
+	va_start(args, format);
+	vsnprintf(row->detail + used, sizeof(row->detail) - used, format, args);
+	va_end(args);
+}
+
+static void label_packet(struct row *row, const struct sxrc_packet *p)
+{
+	const struct sxrc_opcode_info *info = sxrc_packet_info(p);
+	const char *service_end = strchr(info->name, '_');
+
+	if (!(info->layout & SXRC_AETH) || !(p->syndrome & SXRC_SYNDROME_KIND))
+		set_title(row, info->layout & SXRC_RESPONSE ? TONE_RESPONSE : TONE_REQUEST,
+			  service_end ? service_end + 1 : info->name, "");
+	else if ((p->syndrome & SXRC_SYNDROME_KIND) == SXRC_SYNDROME_RNR)
+		set_title(row, TONE_WARNING, "RNR NAK", "");
+	else
+		set_title(row, p->syndrome == SXRC_NAK_SEQUENCE ? TONE_WARNING : TONE_BAD,
+			  "NAK", nak_name(p));
+
+	if (info->layout & SXRC_BITMAP)
+		add_detail(row, "base PSN %u, bitmap 0x%llx", p->base_psn, p->bitmap[0]);
+	else if (!(info->layout & SXRC_NONCE))
+		add_detail(row, "PSN %u", p->psn);
+	if (info->layout & SXRC_XRCETH)
+		add_detail(row, "SRQ %u", p->srqn);
+	if (info->layout & (SXRC_RETH | SXRC_ATOMICETH))
+		add_detail(row, "rkey 0x%x", p->rkey);
+	if (info->layout & SXRC_PAYLOAD)
+		add_detail(row, "%u bytes", p->length);
+	else if (info->layout & SXRC_RETH)
+		add_detail(row, "for %u bytes", p->dma_length);
+}
+
+static void label_timer(struct row *row, enum sxrc_timer timer)
+{
+	set_title(row, TONE_WARNING, timer == SXRC_TIMER_RNR ? "RNR delay is over" :
+		  timer == SXRC_TIMER_PROBE ? "no ACK yet: probe" : "ACK time-out", "");
+}
+
+static void label_completion(struct row *row, const struct event *event)
+{
+	if (event->status) {
+		set_title(row, TONE_BAD, "completion", "");
+		add_detail(row, "%s", ibv_wc_status_str(event->status));
+		return;
+	}
+	set_title(row, TONE_GOOD, completion_name(event->opcode), "completes");
+	if (event->opcode & IBV_WC_RECV)
+		add_detail(row, "%u bytes", event->length);
+}
+
+/* Faults show on their packet, and flushes as completions. */
+static bool label_failure(struct row *row, const struct event *event)
+{
+	bool passing = event->reason == SXRC_REASON_NO_RECEIVE ||
+		       event->reason == SXRC_REASON_PSN_AHEAD;
+
+	row->tone = passing ? TONE_WARNING : TONE_BAD;
+	add_detail(row, "%s", event->text);
+	return event->reason != SXRC_REASON_FAULT && event->reason != SXRC_REASON_FLUSHED;
+}
+
+bool row_label(struct row *row, const struct event *event)
+{
+	switch (event->kind) {
+	case SXRC_EVENT_SEND:
+	case SXRC_EVENT_RECEIVE:
+	case SXRC_EVENT_FAULT:
+		if (event->flaw)
+			set_title(row, TONE_BAD, "malformed packet", "");
+		else
+			label_packet(row, &event->packet);
+		return true;
+	case SXRC_EVENT_POST:
+		set_title(row, TONE_PLAIN, "post", name_of(&request_names, event->opcode));
+		add_detail(row, "%u bytes", event->length);
+		return true;
+	case SXRC_EVENT_COMPLETION:
+		label_completion(row, event);
+		return true;
+	case SXRC_EVENT_TIMER:
+		label_timer(row, event->timer);
+		return true;
+	case SXRC_EVENT_STATE:
+		/* Every QP begins with the same three steps. */
+		set_title(row, event->state >= IBV_QPS_SQE ? TONE_BAD : TONE_PLAIN, "state",
+			  name_of(&state_names, event->state));
+		return event->state != event->old_state + 1 || event->state > IBV_QPS_RTS;
+	case SXRC_EVENT_FAILURE:
+		return label_failure(row, event);
+	case SXRC_EVENT_DESTROY:
+		set_title(row, TONE_PLAIN, "destroyed", "");
+		return true;
+	case SXRC_EVENT_LOST:
+		add_detail(row, "%llu events were lost", event->count);
+		return true;
+	default:
+		return false;
+	}
+}

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* Where events come from. Both return an exit status. */
+#ifndef SXRC_SOURCES_H
+#define SXRC_SOURCES_H
+
+#include "event.h"
+
+/* A pcap or pcapng file; "-" is standard input. */
+int capture_read(const char *path, event_fn fn, void *context);
+
+/*
+ * A device, or one of its QPs. It lasts until a signal or, if @command is not
+ * NULL, as long as that runs; the status is then the command's.
+ */
+int live_read(const char *device, u32 qpn, char **command, event_fn fn, void *context);
+
+#endif /* SXRC_SOURCES_H */
