@@ -5,10 +5,11 @@
 /* A message is lost once one sent this much later has arrived. */
 #define REORDERING	3
 
+/* A thousand flows may share a slow machine, and must not drown it in repeats. */
 #define RETRY_SLACK	NSEC_PER_MSEC
-#define RETRY_UNTIMED	(4 * NSEC_PER_MSEC)
-#define RETRY_LONGEST	(200 * NSEC_PER_MSEC)
-#define MAX_BACKOFF	8
+#define RETRY_UNTIMED	(64 * NSEC_PER_MSEC)
+#define RETRY_LONGEST	NSEC_PER_SEC
+#define MAX_TIMEOUTS	10
 
 static bool is_idle(const struct sxrc_outflow *flow)
 {
@@ -19,7 +20,10 @@ static void note_progress(struct sxrc_engine *e, struct sxrc_outflow *flow)
 {
 	flow->give_up_at = e->now + SXRC_RDM_PATIENCE;
 	flow->retry_at = SXRC_NEVER;
-	flow->backoff = 0;
+	/* A time-out that is too short would otherwise never let a round trip be timed. */
+	if (!flow->slow)
+		flow->backoff = min(flow->backoff + flow->timeouts, MAX_TIMEOUTS);
+	flow->timeouts = 0;
 	flow->paused = false;
 	flow->slow = false;
 }
@@ -62,13 +66,17 @@ static void start_retry_timer(struct sxrc_engine *e, struct sxrc_outflow *flow)
 	u64 delay = flow->window.round_trip ? 2ULL * flow->window.round_trip + RETRY_SLACK :
 					      RETRY_UNTIMED;
 
-	flow->retry_at = e->now + min_t(u64, delay << flow->backoff, RETRY_LONGEST);
+	delay = min_t(u64, delay << (flow->backoff + flow->timeouts), RETRY_LONGEST);
+	/* Flows that overran a queue together must not come back together. */
+	if (flow->timeouts)
+		delay -= (u32)sxrc_env_random(e) % (u32)(delay / 4);
+	flow->retry_at = e->now + delay;
 }
 
 /* Time alone proves nothing: this machine may be the one that stalled. */
 static u64 giving_up_time(const struct sxrc_outflow *flow)
 {
-	return flow->backoff == MAX_BACKOFF ? flow->give_up_at : SXRC_NEVER;
+	return flow->timeouts == MAX_TIMEOUTS ? flow->give_up_at : SXRC_NEVER;
 }
 
 /* After any change: set the flow's timer, and give it a turn if it has use for one. */
@@ -156,6 +164,15 @@ static bool lose_before(struct sxrc_outflow *flow, u32 serial)
 	return shrink;
 }
 
+static void time_round_trip(struct sxrc_outflow *flow, u64 elapsed)
+{
+	/* After time-outs the average is suspect, so it starts again. */
+	if (flow->backoff)
+		flow->window.round_trip = 0;
+	flow->backoff = 0;
+	sxrc_window_measure(&flow->window, elapsed);
+}
+
 static void take_ack(struct sxrc_engine *e, struct sxrc_outflow *flow, const struct sxrc_packet *p)
 {
 	struct sxrc_rdm_send *send, *later, *newest = NULL;
@@ -182,7 +199,7 @@ static void take_ack(struct sxrc_engine *e, struct sxrc_outflow *flow, const str
 	sxrc_window_grow(&flow->window, acked, SXRC_RDM_SPAN);
 	if (!newest)
 		return;
-	sxrc_window_measure(&flow->window, e->now - newest->sent_at);
+	time_round_trip(flow, e->now - newest->sent_at);
 	if (lose_before(flow, newest->serial - REORDERING + 1))
 		sxrc_env_count(e, SXRC_COUNT_IMPLIED_NAK, 1);
 	/* Serials wrap, so the mark must not fall far behind. */
@@ -288,8 +305,8 @@ static enum sxrc_reason explain_giving_up(struct sxrc_engine *e, const struct sx
 {
 	if (flow->slow)
 		return complain(e, flow, SXRC_REASON_RNR_EXCEEDED,
-				"it posted no receive for 4 seconds");
-	return complain(e, flow, SXRC_REASON_RETRY_EXCEEDED, "it did not answer for 4 seconds");
+				"it has posted no receive for seconds");
+	return complain(e, flow, SXRC_REASON_RETRY_EXCEEDED, "it has not answered for seconds");
 }
 
 void sxrc_outflow_timeout(struct sxrc_engine *e, struct sxrc_outflow *flow)
@@ -307,7 +324,7 @@ void sxrc_outflow_timeout(struct sxrc_engine *e, struct sxrc_outflow *flow)
 		sxrc_env_count(e, SXRC_COUNT_TIMEOUT, 1);
 	lose_before(flow, flow->next_serial);
 	flow->paused = false;
-	flow->backoff = min(flow->backoff + 1, MAX_BACKOFF);
+	flow->timeouts = min(flow->timeouts + 1, MAX_TIMEOUTS);
 	flow->retry_at = SXRC_NEVER;
 	sxrc_outflow_update(e, flow);
 }

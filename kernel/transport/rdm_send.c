@@ -81,7 +81,7 @@ static struct sxrc_rdm_send *choose(struct sxrc_outflow *flow)
 {
 	struct sxrc_rdm_send *send;
 
-	if (flow->paused || flow->in_flight >= (flow->backoff ? 1 : flow->window.size))
+	if (flow->paused || flow->in_flight >= (flow->timeouts ? 1 : flow->window.size))
 		return NULL;
 	if (flow->lost)
 		list_for_each_entry(send, &flow->sent, link)

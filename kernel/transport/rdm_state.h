@@ -42,7 +42,8 @@ struct sxrc_outflow {
 	bool open;
 	bool paused;			/* by an RNR NAK, until @retry_at */
 	bool slow;			/* it has had one since the last progress */
-	u8 backoff;			/* time-outs since the last progress */
+	u8 timeouts;			/* since the last progress */
+	u8 backoff;			/* earlier ones, since the last round trip timed */
 
 	u32 next_psn;
 	u32 next_serial;

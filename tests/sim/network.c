@@ -28,7 +28,7 @@ void network_reset(void)
 		TAILQ_REMOVE(&flights, f, link);
 		free(f);
 	}
-	network = (struct network) { .max_packets = 64, .max_delay = MS };
+	network = (struct network) { .max_packets = 64, .latency = LATENCY, .max_delay = MS };
 	steps_at_once = 0;
 }
 
@@ -144,7 +144,7 @@ static void launch(struct flight *f)
 {
 	struct flight *before = TAILQ_LAST(&flights, flights);
 
-	f->arrival = sim_now + LATENCY;
+	f->arrival = sim_now + network.latency;
 	if (chance(network.reordering))
 		f->arrival += random_u64() % network.max_delay;
 

@@ -18,6 +18,7 @@ struct network {
 	u32 reordering;
 	u32 unserialised;	/* descriptors that travel as on the same-device link */
 
+	u64 latency;
 	u64 max_delay;		/* of what is reordered */
 	u32 max_packets;	/* in a descriptor */
 	/* If set, it sees each packet or run, and drops it by returning true. */

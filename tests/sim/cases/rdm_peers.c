@@ -19,7 +19,7 @@ static void restart(struct qp *qp)
 	qp_start(qp);
 }
 
-/* The first message to @bad fails after four seconds, and others do not wait for it. */
+/* The first message to @bad fails within seconds, and others do not wait for it. */
 static void fails_alone(struct pair bad, struct sxrc_send_wqe wqe, enum sxrc_reason reason)
 {
 	u64 start = sim_now;
@@ -31,9 +31,9 @@ static void fails_alone(struct pair bad, struct sxrc_send_wqe wqe, enum sxrc_rea
 
 	CHECK_EQ(await(&bad.a->cq)->reason, reason);
 	CHECK_EQ(await(&bad.a->cq)->reason, reason);
-	CHECK_EQ((sim_now - start) / MS, 4000);
-	/* It backs off, yet keeps trying often enough to outlast heavy loss. */
-	CHECK(COUNTER(bad.a, TX_PACKETS) > 20 && COUNTER(bad.a, TX_PACKETS) < 40);
+	CHECK(sim_now - start >= 4 * SECONDS && sim_now - start < 7 * SECONDS);
+	CHECK(COUNTER(bad.a, TIMEOUT) + COUNTER(bad.a, RNR_NAK) >= 10);
+	CHECK(COUNTER(bad.a, TX_PACKETS) < 25);
 	bad.b->deaf = false;
 	exchange(bad, 8);
 }
@@ -73,7 +73,7 @@ DIRECTED(slow_peer_is_waited_for)
 	for (u32 i = 0; i < 4; i++)
 		post(p, SXRC_WR_SEND, 8);
 	for (u32 i = 0; i < 4; i++) {
-		run_for(3 * SECONDS);
+		run_for(2500 * MS);
 		post_receive(p.b, 8);
 		EXPECT_OK(&p.a->cq);
 	}
@@ -88,6 +88,21 @@ DIRECTED(own_stall_is_not_held_against_the_peer)
 	run_for(random_below(4 * LATENCY));
 	sim_now += 2 * SXRC_RDM_PATIENCE;
 	EXPECT_OK(&p.a->cq);
+}
+
+DIRECTED(timeout_adapts_to_a_long_round_trip)
+{
+	struct pair p = rdm_pair();
+	u64 timeouts;
+
+	if (chance(50))
+		exchange(p, 8);
+	network.latency = random_between(1, 150) * MS;
+	exchange(p, 8);
+	timeouts = COUNTER(p.a, TIMEOUT);
+	for (u32 i = 0; i < 20; i++)
+		exchange(p, 8);
+	CHECK(COUNTER(p.a, TIMEOUT) - timeouts <= 1);
 }
 
 DIRECTED(restarted_receiver)
@@ -204,18 +219,21 @@ DIRECTED(idle_flows_expire_unnoticed)
 DIRECTED(many_peers_give_up_each_on_time)
 {
 	struct qp *hub = qp_new_rdm(SQ_DEPTH);
+	struct pair dead[SQ_DEPTH];
 	u64 started[SQ_DEPTH];
 
 	for (u32 i = 0; i < SQ_DEPTH; i++) {
-		struct sxrc_send_wqe wqe = request((struct pair) { hub, hub }, SXRC_WR_SEND, 0);
-
-		wqe.datagram.qpn = 1000 + i;
+		dead[i] = to_new_peer(hub);
+		exchange(dead[i], 8);
+		dead[i].b->deaf = true;
+	}
+	for (u32 i = 0; i < SQ_DEPTH; i++) {
 		started[i] = sim_now;
-		post_wqe(hub, wqe, 8);
+		post(dead[i], SXRC_WR_SEND, 8);
 		run_for(random_between(1, 100) * MS);
 	}
 	for (u32 i = 0; i < SQ_DEPTH; i++) {
-		CHECK_EQ(await(&hub->cq)->wr_id, i);
+		CHECK_EQ(await(&hub->cq)->wr_id, SQ_DEPTH + i);
 		CHECK_EQ(sim_now, started[i] + SXRC_RDM_PATIENCE);
 	}
 }

@@ -133,6 +133,29 @@ DIRECTED(local_request_fails)
 		bind ? SXRC_REASON_BIND_FAILED : SXRC_REASON_INVALIDATE_FAILED, IB_WC_MW_BIND_ERR);
 }
 
+static struct region *doomed_region;
+
+static bool withdraw_key(const struct qp *from, const struct sxrc_packet *p)
+{
+	if (from == qps[0] && p->length)
+		doomed_region->valid = false;
+	return false;
+}
+
+/* The first may leave it to the second to ask for an ACK, and must not wait for it. */
+DIRECTED(key_withdrawn_between_two_requests)
+{
+	struct pair p = reliable_pair();
+	u64 start = sim_now;
+
+	post(p, SXRC_WR_WRITE, 8);
+	doomed_region = post(p, SXRC_WR_WRITE, 8).region;
+	network.drops = withdraw_key;
+	EXPECT_OK(&p.a->cq);
+	EXPECT(&p.a->cq, LKEY_UNKNOWN, LOC_PROT_ERR);
+	CHECK(sim_now - start < MS);
+}
+
 DIRECTED(retries_are_counted_exactly)
 {
 	for (u32 limit = 0; limit <= 7; limit++) {
