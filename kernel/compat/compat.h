@@ -8,7 +8,9 @@
 
 #include <linux/hrtimer.h>
 #include <linux/mm.h>
+#include <net/udp_tunnel.h>
 #include <rdma/ib_verbs.h>
+#include <rdma/ib_umem.h>
 #include <rdma/uverbs_ioctl.h>
 
 #if __has_include(<linux/unaligned.h>)
@@ -30,6 +32,39 @@
 #else
 #define sxrc_cq_attrs		ib_udata
 #define sxrc_cq_udata(attrs)	(attrs)
+#endif
+
+/* Older kernels call these operations with fewer parameters. */
+#ifndef HAVE_COUNTER_PORT
+#define sxrc_counter_bind_qp(counter, qp, port)	sxrc_counter_bind_qp(counter, qp)
+#define sxrc_counter_unbind_qp(qp, port)	sxrc_counter_unbind_qp(qp)
+#endif
+
+#ifndef HAVE_REG_MR_DMAH
+#define sxrc_reg_user_mr(pd, start, length, iova, access, dmah, udata) \
+	sxrc_reg_user_mr(pd, start, length, iova, access, udata)
+#endif
+
+#ifndef HAVE_RESIZE_USER_CQ
+#define resize_user_cq		resize_cq
+#endif
+
+#ifdef HAVE_RESIZE_UNSIGNED
+#define sxrc_cq_size		unsigned int
+#else
+#define sxrc_cq_size		int
+#endif
+
+#ifndef HAVE_UMEM_GET_VA
+#define ib_umem_get_va		ib_umem_get
+#endif
+
+#ifndef HAVE_TUNNEL_SETUP_SOCK
+#define setup_udp_tunnel_sock(net, sk, cfg) setup_udp_tunnel_sock(net, (sk)->sk_socket, cfg)
+#endif
+
+#ifndef HAVE_TUNNEL_RELEASE_SOCK
+#define udp_tunnel_sock_release(sk) udp_tunnel_sock_release((sk)->sk_socket)
 #endif
 
 /* FLUSH and ATOMIC_WRITE arrived together. Without them, neither is offered. */
@@ -56,6 +91,8 @@ static inline void vm_flags_set(struct vm_area_struct *vma, unsigned long flags)
 	vma->vm_flags |= flags;
 }
 #endif
+
+extern const struct ib_device_ops sxrc_compat_ops;
 
 void sxrc_crc_init(void);
 void sxrc_crc_exit(void);

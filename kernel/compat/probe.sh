@@ -9,7 +9,8 @@ compiles() {
 	statement=$1
 	shift
 	printf '%s\n' '#include <linux/hrtimer.h>' '#include <linux/mm.h>' \
-		'#include <rdma/ib_verbs.h>' \
+		'#include <net/udp_tunnel.h>' '#include <rdma/ib_verbs.h>' \
+		'#include <rdma/ib_umem.h>' \
 		'void probe(struct ib_device_ops *ops, void *any);' \
 		"void probe(struct ib_device_ops *ops, void *any) { $statement; }" |
 		"$@" -DMODULE -DKBUILD_MODNAME='"probe"' -DKBUILD_BASENAME='"probe"' \
@@ -21,12 +22,19 @@ compiles() {
 compiles '' "$@" || exit
 
 while read -r name statement; do
-	if compiles "$statement" "$@" 2>/dev/null; then
-		echo "#define HAVE_$name"
-	fi
-done <<'PROBES'
+	compiles "$statement" "$@" 2>/dev/null && echo "#define HAVE_$name" &
+done <<'PROBES' | sort
+COUNTER_INIT ops->counter_init(any)
+COUNTER_PORT ops->counter_unbind_qp(any, 1)
 CREATE_CQ_BUNDLE ops->create_cq(any, any, (struct uverbs_attr_bundle *)any)
 FLUSH *(int *)any = IB_WR_FLUSH
 HRTIMER_SETUP hrtimer_setup(any, any, 0, 0)
+REG_MR_DMAH ops->reg_user_mr(any, 0, 0, 0, 0, any, any)
+REPORT_PORT_EVENT ops->report_port_event(any, any, 0)
+RESIZE_USER_CQ ops->resize_user_cq(any, 0, any)
+RESIZE_UNSIGNED ops->resize_user_cq = (int (*)(struct ib_cq *, unsigned int, struct ib_udata *))any
+TUNNEL_RELEASE_SOCK udp_tunnel_sock_release((struct sock *)any)
+TUNNEL_SETUP_SOCK setup_udp_tunnel_sock(any, (struct sock *)any, any)
+UMEM_GET_VA ib_umem_get_va(any, 0, 0, 0)
 VM_FLAGS_SET vm_flags_set(any, 0)
 PROBES

@@ -26,7 +26,7 @@ static int open_socket(struct net *net, int family, struct sxrc_listener *listen
 		*sock = NULL;
 		return err;
 	}
-	setup_udp_tunnel_sock(net, *sock, &tunnel);
+	setup_udp_tunnel_sock(net, (*sock)->sk, &tunnel);
 	/* Tunnels want checksums worked out for what they carry. RoCEv2 does not. */
 	inet_dec_convert_csum((*sock)->sk);
 	return 0;
@@ -35,9 +35,9 @@ static int open_socket(struct net *net, int family, struct sxrc_listener *listen
 static void close_listener(struct sxrc_listener *listener)
 {
 	if (listener->ipv6)
-		udp_tunnel_sock_release(listener->ipv6);
+		udp_tunnel_sock_release(listener->ipv6->sk);
 	if (listener->ipv4)
-		udp_tunnel_sock_release(listener->ipv4);
+		udp_tunnel_sock_release(listener->ipv4->sk);
 	/* A packet may still be on its way through a socket, and this module. */
 	synchronize_net();
 	kfree(listener);

@@ -39,7 +39,7 @@ static int sxrc_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr
 	return 0;
 }
 
-static int sxrc_resize_cq(struct ib_cq *ibcq, int cqe, struct ib_udata *udata)
+static int sxrc_resize_cq(struct ib_cq *ibcq, sxrc_cq_size cqe, struct ib_udata *udata)
 {
 	struct sxrc_cq *cq = to_sxrc_cq(ibcq);
 	struct sxrc_queue_resp resp = {};
@@ -157,7 +157,7 @@ const struct ib_device_ops sxrc_cq_ops = {
 	.destroy_cq = sxrc_destroy_cq,
 	.poll_cq = sxrc_poll_cq,
 	.req_notify_cq = sxrc_req_notify_cq,
-	.resize_cq = sxrc_resize_cq,
+	.resize_user_cq = sxrc_resize_cq,
 
 	INIT_RDMA_OBJ_SIZE(ib_cq, sxrc_cq, ibcq),
 };

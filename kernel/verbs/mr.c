@@ -106,7 +106,7 @@ static int pin_user_pages_for(struct ib_device *ibdev, u64 start, u64 length, u6
 	if (!length || iova + length - 1 < iova)
 		return -EINVAL;
 
-	umem = ib_umem_get(ibdev, start, length, access);
+	umem = ib_umem_get_va(ibdev, start, length, access);
 	if (IS_ERR(umem))
 		return PTR_ERR(umem);
 
@@ -142,7 +142,7 @@ static void set_access(struct sxrc_mr *mr, u64 iova, int access)
 }
 
 static struct ib_mr *sxrc_reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova,
-				      int access, struct ib_udata *udata)
+				      int access, struct ib_dmah *dmah, struct ib_udata *udata)
 {
 	struct sxrc_mr *mr = new_mr(pd, SXRC_REGION_FIXED);
 	struct user_pages user;

@@ -6,7 +6,6 @@
  * counter that it is bound to. The pointer changes only while the QP is stopped,
  * so each event is in exactly one set, and the core adds the sets up.
  */
-#include <rdma/rdma_counter.h>
 #include <rdma/rdma_netlink.h>
 
 #include "verbs/verbs.h"
@@ -119,7 +118,7 @@ static int sxrc_counter_dealloc(struct rdma_counter *counter)
 	return 0;
 }
 
-static int sxrc_counter_bind_qp(struct rdma_counter *counter, struct ib_qp *ibqp)
+static int sxrc_counter_bind_qp(struct rdma_counter *counter, struct ib_qp *ibqp, u32 port)
 {
 	struct sxrc_qp *qp = sxrc_qp_lock(ibqp);
 	int err = 0;
@@ -140,7 +139,7 @@ static int sxrc_counter_bind_qp(struct rdma_counter *counter, struct ib_qp *ibqp
 	return err;
 }
 
-static int sxrc_counter_unbind_qp(struct ib_qp *ibqp)
+static int sxrc_counter_unbind_qp(struct ib_qp *ibqp, u32 port)
 {
 	struct sxrc_qp *qp = sxrc_qp_lock(ibqp);
 	int err = ibqp->counter ? 0 : -EINVAL;
