@@ -3,46 +3,54 @@
 #
 # The verbs, through the programs in tests/verbs. Building a topology costs more
 # than most cases do, so a test runs many.
-on 'one veth'
-on one test_refusals test_queues test_sizes
-on 'one veth veth+ipv6' test_datagrams
+on 'one veth' test_data_path
 on veth test_packets
 on veth+ipv6 test_ipv6
 on veth+lossy test_loss
-time_limit 180
+time_limit 240
 
-test_transfers() {
+test_data_path() {
 	verbs_transfers
-}
-
-test_failures() {
 	verbs_failures
-}
-
-test_datagrams() {
 	verbs_datagrams
 }
 
-test_queues() {
-	verbs_queues
+steady_log() {
+	kernel_log | sed '/link becomes ready/d'
 }
 
-# No refusal may reach the kernel's log, at any level.
-test_refusals() {
+test_objects() {
 	local before
 
-	before=$(kernel_log | grep -vi 'link becomes ready' || true)
+	# No refusal may reach the kernel's log, at any level.
+	before=$(steady_log)
 	verbs_refusals
-	assert_eq "$(kernel_log | grep -vi 'link becomes ready' || true)" "$before" 'the log'
+	verbs_limits 'size_*'
+	assert_eq "$(steady_log)" "$before" 'the log'
+
+	verbs_queues
+	defer sysctl -q vm.nr_hugepages=0
+	echo 4 >/proc/sys/vm/nr_hugepages
+	verbs_memory
 }
 
 test_packets() {
 	verbs_packets
+	verbs_memory 'remote_invalidation-rc' 'atomic_write-xrc-ex'
 }
 
+link_local_is_ready() {
+	[[ $(at_end "$1" ip -6 address show scope link -tentative) == *fe80:* ]]
+}
+
+# The interfaces have no IPv4 address.
 test_ipv6() {
-	verbs_transfers 'mixed-*c' long_messages
-	verbs_packets wrong_icrc ip_header_fields
+	verbs_transfers mixed-xrc long_messages-rc
+	verbs_datagrams reply-ud 'multicast*'
+	verbs_packets wrong_icrc-xrc ip_header_fields
+	wait_until 20 link_local_is_ready SERVER
+	wait_until 20 link_local_is_ready CLIENT
+	SERVER_GID=0 CLIENT_GID=0 verbs_transfers mixed-xrc mixed-ud
 }
 
 test_loss() {
@@ -51,14 +59,4 @@ test_loss() {
 		mixed-{rc,xrc-ex} both_ways
 	(($(counter "$CLIENT_DEV" retransmitted_packets) > 0))
 	(($(counter "$SERVER_DEV" duplicate_request) > 0))
-}
-
-test_memory() {
-	defer sysctl -q vm.nr_hugepages=0
-	echo 4 >/proc/sys/vm/nr_hugepages
-	verbs_memory
-}
-
-test_sizes() {
-	verbs_limits 'size_*'
 }

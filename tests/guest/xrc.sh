@@ -3,6 +3,7 @@
 #
 # Shared XRC targets. Cases that forge packets need an interface to send them to.
 on 'one veth'
+time_limit 120
 
 test_targets() {
 	if [[ $TOPOLOGY == one ]]; then

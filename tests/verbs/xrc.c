@@ -287,7 +287,7 @@ static void srq_changed_mid_message(void)
 struct relay {
 	struct address sender;
 	struct address owner;
-	_Atomic int ready, verified;
+	atomic_int ready, verified;
 };
 
 /* Creates or opens the target, receives one message, and waits to be killed. */

@@ -105,5 +105,5 @@ uint64_t counter(const char *role, const char *name)
 	for (size_t i = 0; i < counters.count; i++)
 		if (!strcmp(counters.names[i], name))
 			return counters.values[i];
-	fail("there is no counter %s", name);
+	fail("the device does not count %s", name);
 }

@@ -18,7 +18,7 @@ struct stream {
 	/* The first failure: a completion's status, or an errno negated. */
 	int error;
 	pthread_t thread;
-	_Atomic bool stopping;
+	atomic_bool stopping;
 	struct stream_slot {
 		enum ibv_wr_opcode opcode;
 		uint32_t length;

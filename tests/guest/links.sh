@@ -1,0 +1,40 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# shellcheck shell=bash
+#
+# Adding and deleting devices.
+on none
+time_limit 120
+
+log_lines() {
+	kernel_log | grep -c "$1" || true
+}
+
+test_port_taken() {
+	modprobe -a sxrc rdma_rxe
+	ip link add eth0 type dummy
+	expect_kernel_log 'sxrc.*4791'
+	assert_fails 'Address already in use' rdma link add sxrc0 type sxrc netdev eth0
+	assert_eq "$(log_lines 4791)" 1 'the number of messages'
+	assert_eq "$(rdma link show)" '' 'the list of links'
+	rmmod rdma_rxe
+	wait_until 5 rdma link add sxrc0 type sxrc netdev eth0
+}
+
+# Other providers claim devices by name.
+test_names() {
+	local name
+
+	topology one
+	assert_fails 'exists' rdma link add second type sxrc netdev eth0
+	ip link add eth1 type dummy
+	assert_fails . rdma link add sxrc0 type sxrc netdev eth1
+	for name in rxe0 mlx5_0 "$(printf 'n%.0s' {1..63})"; do
+		rdma link delete "$SERVER_DEV"
+		rdma link add "$name" type sxrc netdev eth0
+		wait_for_gid "$name" "$SERVER_ADDR"
+		SERVER_DEV=$name CLIENT_DEV=$name
+		verbs_transfers fence-xrc
+	done
+	rdma dev set "$SERVER_DEV" name renamed
+	SERVER_DEV=renamed CLIENT_DEV=renamed verbs_transfers fence-xrc
+}
