@@ -1,0 +1,43 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# shellcheck shell=bash
+#
+# Namespaces, users and control groups.
+on veth
+on none test_exclusive
+time_limit 120
+
+remove_group() {
+	[[ ! -d /sys/fs/cgroup/verbs ]] || rmdir /sys/fs/cgroup/verbs
+}
+
+test_shared() {
+	ip netns add twin
+	ip -netns twin -batch - <<-END
+		link set lo up
+		link add eth0 type dummy
+		address add $SERVER_ADDR/24 dev eth0
+		link set eth0 up
+	END
+	ip netns exec twin rdma link add twin type sxrc netdev eth0
+	wait_for_gid twin "$SERVER_ADDR"
+	defer remove_group
+	TWIN_DEV=twin TWIN_GID=$GID_INDEX verbs_containers
+}
+
+leave_exclusive_mode() {
+	ip -all netns delete
+	wait_until 20 rdma system set netns shared
+}
+
+# The mode changes only once all other namespaces are quite gone.
+test_exclusive() {
+	wait_until 20 rdma system set netns exclusive
+	defer leave_exclusive_mode
+	topology veth
+	rdma dev set "$SERVER_DEV" netns server
+	rdma dev set "$CLIENT_DEV" netns client
+	assert_eq "$(rdma dev show)" '' 'the devices of the initial namespace'
+	assert_match "$(server rdma dev show)" "^[0-9]+: $SERVER_DEV: [^"$'\n'"]*$"
+	pair tcp:18515 ibv_rc_pingpong -d "$SERVER_DEV" -g "$SERVER_GID" -c -n 20 \
+		-- ibv_rc_pingpong -d "$CLIENT_DEV" -g "$CLIENT_GID" -c -n 20 "$SERVER_ADDR"
+}
