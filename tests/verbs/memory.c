@@ -2,6 +2,8 @@
 /* Regions, windows, invalidation, and their keys. */
 #include "lib/test.h"
 
+#include <sys/utsname.h>
+
 #define WINDOW_AT	8192
 #define WINDOW_SIZE	10000
 #define HUGE_PAGE	(2 * MIB)
@@ -309,6 +311,14 @@ static void huge_pages(void)
 	transfer(&p, IBV_WR_RDMA_READ, 200002);
 }
 
+static bool kernel_has_atomic_write(void)
+{
+	struct utsname kernel;
+
+	ok(uname(&kernel));
+	return strverscmp(kernel.release, "6.2") >= 0;
+}
+
 static void atomic_write(void)
 {
 	const uint64_t value = 0x0102030405060708;
@@ -319,6 +329,10 @@ static void atomic_write(void)
 	pair_open(&p);
 	attr = qp_init_attr(&p.client, options.type);
 	attr.send_ops_flags |= IBV_QP_EX_WITH_ATOMIC_WRITE;
+	if (!kernel_has_atomic_write()) {
+		refused(ibv_create_qp_ex(p.client.context, &attr), EOPNOTSUPP);
+		return;
+	}
 	p.client.qp = must(ibv_create_qp_ex(p.client.context, &attr));
 	pair_connect(&p);
 	qp = ibv_qp_to_qp_ex(p.client.qp);
