@@ -229,6 +229,13 @@ static void take_response(struct sxrc_engine *e, struct sxrc_descriptor *d)
 	}
 }
 
+/* A READ that is refused part-way has failed, whichever responses went missing. */
+static bool refuses_oldest(const struct sxrc_engine *e, u8 syndrome, u32 psn)
+{
+	return syndrome > SXRC_NAK_SEQUENCE && syndrome <= SXRC_NAK_INVALID_RD &&
+	       sxrc_psn_before(psn, end_psn(sxrc_sq_at(&e->sq, e->sq.head)));
+}
+
 void sxrc_requester_receive(struct sxrc_engine *e, struct sxrc_descriptor *d)
 {
 	struct sxrc_requester *r = &e->requester;
@@ -250,7 +257,7 @@ void sxrc_requester_receive(struct sxrc_engine *e, struct sxrc_descriptor *d)
 		return;
 
 	/* Every response acknowledges the PSNs before its own. An ACK includes it. */
-	if (!acknowledge(e, psn + ack))
+	if (!acknowledge(e, psn + ack) && !(bare && refuses_oldest(e, p->syndrome, psn)))
 		sxrc_recovery_lost(e, SXRC_COUNT_IMPLIED_NAK);
 	else if (!bare)
 		take_response(e, d);

@@ -309,6 +309,14 @@ DIRECTED(each_nak_has_its_status)
 	}
 }
 
+DIRECTED(read_refused_after_lost_responses)
+{
+	struct pair p = waiting_for(SXRC_WR_READ, 4 * MTU);
+
+	inject_response(p, SXRC_ACK, 3, SXRC_NAK_ACCESS, 0);
+	EXPECT(&p.a->cq, REMOTE_ACCESS, REM_ACCESS_ERR);
+}
+
 DIRECTED(window_bounds_what_is_in_flight)
 {
 	struct pair p = waiting_for(SXRC_WR_WRITE, 300 * MTU);
