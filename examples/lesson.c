@@ -25,6 +25,7 @@ struct party {
 };
 
 static const char *device_name;
+static uint8_t retries = 7;
 
 static struct party new_party(void)
 {
@@ -61,9 +62,9 @@ static void connect_to(struct ibv_qp *qp, const struct ibv_qp *peer)
 		.qp_access_flags = IBV_ACCESS_REMOTE_WRITE,
 		.dest_qp_num = peer->qp_num,
 		.path_mtu = IBV_MTU_1024,
-		.min_rnr_timer = 26,	/* 82 ms */
+		.min_rnr_timer = 31,	/* 492 ms */
 		.timeout = 14,		/* 67 ms */
-		.retry_cnt = 1,
+		.retry_cnt = retries,
 		.rnr_retry = 7,		/* for ever */
 		.ah_attr = { .is_global = 1, .port_num = PORT, .grh.hop_limit = 64 },
 	};
@@ -266,6 +267,7 @@ static void lesson_share(struct party *sender)
 	};
 	struct ibv_send_wr wr = { .opcode = IBV_WR_SEND };
 
+	retries = 0;
 	connect_parties(sender, &creator);
 	attr.qp_num = creator.qp->qp_num;
 	guest.qp = NEED(ibv_open_qp(guest.context, &attr));

@@ -135,7 +135,7 @@ static void hold(struct sxrc_qp *qp, const struct sxrc_descriptor *d, struct sk_
 	}
 	kfree_skb(skb);
 	sxrc_explain(&qp->engine, SXRC_REASON_FAULT,
-		     "dropped a packet that a fault rule would hold back: there is no room for it");
+		     "dropped a packet that a fault rule would delay: there is no room for it");
 }
 
 static void unhold(struct sxrc_faults *faults, struct sk_buff_head *queue, struct sk_buff *skb)

@@ -211,6 +211,7 @@ static bool add_packet(struct builder *b, const struct event *event, struct row 
 	if (--arrow->arrivals_due || !arrow->remark)
 		return true;
 	row->shape = ROW_LATE;
+	row->remark = arrow->remark;
 	row->arrivals_due = 0;
 	return append(b->diagram, row);
 }

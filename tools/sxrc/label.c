@@ -74,9 +74,14 @@ static bool label_failure(struct row *row, const struct event *event)
 {
 	bool passing = event->reason == SXRC_REASON_NO_RECEIVE ||
 		       event->reason == SXRC_REASON_PSN_AHEAD;
+	const char *mapped = "::ffff:";
+	char *at;
 
 	row->tone = passing ? TONE_WARNING : TONE_BAD;
 	add_detail(row, "%s", event->text);
+	/* IPv4 addresses read as they do on the lanes. */
+	while ((at = strstr(row->detail, mapped)))
+		memmove(at, at + strlen(mapped), strlen(at) - strlen(mapped) + 1);
 	return event->reason != SXRC_REASON_FAULT && event->reason != SXRC_REASON_FLUSHED;
 }
 

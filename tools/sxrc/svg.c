@@ -6,15 +6,16 @@
 #include "diagram.h"
 
 #define FONT		"font-family='Helvetica, Arial, Liberation Sans, sans-serif' font-size='14'"
-#define LETTER		7.8
+#define LETTER		8.0
 #define BOLD_LETTER	9.6
 #define LINE_HEIGHT	18
-#define WRAP_LETTERS	40
+#define WRAP_LETTERS	44
 
 #define TIME_WIDTH	90
 #define MARGIN		20
-#define QP_SPACING	460
+#define QP_SPACING	480
 #define SRQ_SPACING	210
+#define FAULT_DISTANCE	105	/* from the lane that the packet is for */
 #define HEAD_HEIGHT	50
 #define ARROW_HEIGHT	34
 #define NOTE_PADDING	4
@@ -192,11 +193,13 @@ static void draw_packet(struct canvas *c, const struct row *row, int top)
 {
 	const char *colour = colours[row->tone].line, *warning = colours[TONE_WARNING].line;
 	int from = lane_x(c, row->from), to = lane_x(c, row->to), y = top + ARROW_HEIGHT - 10;
-	int direction = to >= from ? 1 : -1, stop = to - direction * 100;
-	int label_x = from + direction * QP_SPACING / 2;
+	int direction = to >= from ? 1 : -1, stop = to - direction * FAULT_DISTANCE;
+	int label_x = from + direction * (QP_SPACING - (row->remark ? FAULT_DISTANCE : 0)) / 2;
 	bool dashed = row->tone != TONE_REQUEST;
+	char late[100];
 
-	put_label(c, label_x, y - 8, colour, row->title, row->detail, strlen(row->detail));
+	if (row->shape != ROW_LATE || from == to)
+		put_label(c, label_x, y - 8, colour, row->title, row->detail, strlen(row->detail));
 	if (from == to) {
 		put_line(c, from, from + 40, y - 14, colour, dashed);
 		fprintf(c->file, "<path d='M%d %dv14' stroke='%s' stroke-width='1.8'/>\n",
@@ -207,6 +210,8 @@ static void draw_packet(struct canvas *c, const struct row *row, int top)
 	} else if (row->shape == ROW_LATE) {
 		put_arrow(c, stop, to, y, colour, dashed);
 		put_dot(c, stop, y);
+		snprintf(late, sizeof(late), "%s %s, PSN %u", row->remark, row->title, row->packet->psn);
+		put_remark(c, stop, y, -direction, warning, late);
 	} else if (row->fate == FATE_ARRIVES) {
 		put_arrow(c, from, to, y, colour, dashed);
 		if (row->remark)

@@ -54,7 +54,10 @@ static void take_options(struct trace *trace)
 			trace->command = take_rest();
 		else if (trace->device)
 			expect_end();
-		else if (*(trace->device = take_word("a device")) == '-')
+		else
+			trace->device = take_word("a device");
+
+		if (trace->device && *trace->device == '-')
 			usage_error("\"%s\" is not an option", trace->device);
 	}
 	if (!trace->device && !trace->capture)
