@@ -1,0 +1,97 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# shellcheck shell=bash
+#
+# Break each thing that 'sxrc doctor' checks. It must name that, and nothing else.
+
+on none test_machine
+time_limit 120
+
+# diagnoses 'PIECE...' REGEX [WRAPPER...]: exactly these fail, and the output matches.
+diagnoses() {
+	local status=1
+
+	[[ $1 ]] || status=0
+	assert_status "$status" "${@:3}" "${SXRC:-sxrc}" doctor
+	assert_eq "$(awk '$1 == "FAIL" { printf "%s%s", s, $2; s = " " }' <<<"$OUTPUT")" "$1" \
+		"what fails in"$'\n'"$OUTPUT"$'\n'
+	assert_match "$OUTPUT" "$2"
+}
+
+# hiding FOLDER COMMAND...
+hiding() {
+	# shellcheck disable=SC2016
+	unshare -m sh -c 'mount -t tmpfs none "$0" && exec "$@"' "$@"
+}
+
+test_machine() {
+	diagnoses 'module device' 'installed but not loaded.*fix:  sudo modprobe sxrc'
+	diagnoses 'module device' 'not installed for this kernel.*sxrc-dkms' hiding /run/modprobe.d
+	modprobe sxrc
+	diagnoses device 'port 4791 is free.*fix:  sudo rdma link add'
+	diagnoses 'kernel device' 'Linux 2\.6.* is too old' setarch --uname-2.6
+	diagnoses 'provider device' 'names sxrc.*libsxrc1' env -u RDMAV_DRIVERS
+
+	modprobe rdma_rxe
+	ip link add occupant type veth
+	rdma link add rxe0 type rxe netdev occupant
+	diagnoses 'udp-port device' 'port 4791 is in use.*modprobe -r rdma_rxe'
+}
+
+test_software() {
+	local nobody=(setpriv --reuid 65534 --regid 65534 --clear-groups)
+
+	diagnoses '' 'ok    provider    libibverbs lists and opens every device'
+	assert_match "$(sxrc -j doctor)" '^\[\{"check":"kernel","status":"ok",.*\}\]$'
+	diagnoses provider 'does not list sxrc0' env RDMAV_DRIVERS=/missing/libsxrc
+	diagnoses access 'no uverbs node' hiding /dev/infiniband
+	diagnoses 'uverbs' 'modprobe ib_uverbs' hiding_uverbs
+
+	sed 's/verbs_register_driver_[0-9][0-9]/verbs_register_driver_99/' \
+		/usr/lib/*/libibverbs.so.1 >libibverbs.so.1.14.99.0
+	ln -s libibverbs.so.1.14.99.0 libibverbs.so.1
+	diagnoses libibverbs 'does not know release 99' env "LD_LIBRARY_PATH=$PWD:$LD_LIBRARY_PATH"
+
+	# An ordinary user may be unable to read the checkout.
+	mkdir /dev/shm/doctor
+	defer rm -r /dev/shm/doctor
+	cp "$(command -v sxrc)" "$BUILD"/lib/libsxrc-rdmav*.so /dev/shm/doctor
+	export SXRC=/dev/shm/doctor/sxrc LD_LIBRARY_PATH=/dev/shm/doctor
+	diagnoses memlock 'only 64 KiB.*limits.conf' prlimit --memlock=65536 "${nobody[@]}"
+	chmod 600 /dev/infiniband/uverbs*
+	diagnoses access 'cannot open sxrc0.*chmod' "${nobody[@]}"
+}
+
+# As if ib_uverbs were not loaded.
+hiding_uverbs() {
+	# shellcheck disable=SC2016
+	unshare -m sh -c 'mkdir -p class && mount --bind /sys/class/infiniband class &&
+		mount -t tmpfs none /sys/class && mkdir /sys/class/infiniband &&
+		mount --bind class /sys/class/infiniband && exec "$@"' sh "$@"
+}
+
+test_network() {
+	local i
+
+	sxrc inject sxrc0 port-down
+	diagnoses device 'forced down.*sxrc inject sxrc0 port-up'
+	sxrc inject sxrc0 port-up
+	ip link set "$SERVER_IF" carrier off
+	diagnoses device "is down.*ip link set $SERVER_IF up"
+	ip link set "$SERVER_IF" carrier on
+
+	ip -6 address flush "$SERVER_IF"
+	diagnoses '' "warn  gid .*give programs GID index $SERVER_GID"
+	ip address flush "$SERVER_IF"
+	diagnoses address "$SERVER_IF has no IP address.*ip address add"
+
+	expect_kernel_log 'unable to add gid'
+	for i in {1..256}; do
+		echo "address add 198.51.100.$((i % 256))/32 dev $SERVER_IF"
+	done | ip -batch -
+	wait_until 30 overflowed
+	diagnoses gid 'is not among the GIDs of sxrc0'
+}
+
+overflowed() {
+	[[ $(kernel_log) == *'unable to add gid'* ]]
+}
