@@ -65,7 +65,7 @@ static double throughput(int count)
 	return done * ((double)MESSAGE / MIB) / (seconds() - start);
 }
 
-static double meminfo(const char *name)
+static double memory_figure(const char *name)
 {
 	return (double)KIB * number_after(read_text("/proc/meminfo"), name);
 }
@@ -74,8 +74,8 @@ static double meminfo(const char *name)
 static double kernel_bytes(void)
 {
 	sleep(1);
-	return meminfo("SUnreclaim:") + meminfo("SReclaimable:") + meminfo("VmallocUsed:") +
-	       meminfo("Percpu:");
+	return memory_figure("SUnreclaim:") + memory_figure("SReclaimable:") + memory_figure("VmallocUsed:") +
+	       memory_figure("Percpu:");
 }
 
 /* Bytes for each connected QP with the smallest queues, apart from their rings. */
@@ -89,12 +89,12 @@ static double idle_qp(void)
 	options.inline_size = 0;
 	end_open(&end, "SERVER");
 	before = kernel_bytes();
-	rings = meminfo("VmallocUsed:");
+	rings = memory_figure("VmallocUsed:");
 	for (int i = 0; i < IDLE_QPS; i++) {
 		end_add_qp(&end, IBV_QPT_RC);
 		end_connect(&end, end_address(&end));
 	}
-	rings = meminfo("VmallocUsed:") - rings;
+	rings = memory_figure("VmallocUsed:") - rings;
 	return (kernel_bytes() - before - rings) / IDLE_QPS;
 }
 
