@@ -51,7 +51,7 @@ static void flood(struct pair *p, enum ibv_wr_opcode opcode)
 static void open_flooded(struct pair *p, enum ibv_wr_opcode opcode)
 {
 	options.size = LONG_MESSAGE;
-	/* More could overflow an inbox, and a failed responder repeats nothing. */
+	/* A failed responder cannot repeat what was lost of an earlier READ. */
 	options.rd_atomic = 1;
 	pair_open(p);
 	memset(p->client.buffer, 1, options.size);
