@@ -37,11 +37,12 @@ int sxrc_path_from_attr(struct sxrc_device *dev, u32 qpn, const struct rdma_ah_a
 	const struct ib_global_route *grh = rdma_ah_read_grh(attr);
 	int err;
 
-	if (!(rdma_ah_get_ah_flags(attr) & IB_AH_GRH) || grh->flow_label & ~IB_GRH_FLOWLABEL_MASK)
+	if (!(rdma_ah_get_ah_flags(attr) & IB_AH_GRH))
 		return -EINVAL;
 
 	*path = (struct sxrc_path) {
-		.flow_label = grh->flow_label,
+		/* Adapters ignore the excess bits, and UCX sets them all. */
+		.flow_label = grh->flow_label & IB_GRH_FLOWLABEL_MASK,
 		.gid_index = grh->sgid_attr->index,
 		.traffic_class = grh->traffic_class,
 		.hop_limit = grh->hop_limit ?: IPDEFTTL,

@@ -251,7 +251,8 @@ static void ip_header_fields(void)
 	struct pair p;
 
 	options.traffic_class = 0xb8;
-	options.flow_label = 0xabcde;
+	/* UCX sets the bits above the label. */
+	options.flow_label = 0xfffabcde;
 	shell_at("CLIENT", "ip route replace %s dev %s hoplimit 17", end_setting("SERVER", "ADDR"),
 		 end_setting("CLIENT", "IF"));
 	pair_open(&p);
