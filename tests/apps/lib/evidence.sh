@@ -21,8 +21,9 @@ assert_carried() {
 # captured_bytes FILE SERVICE: print the UDP payload that RC, UD or XRC carried.
 captured_bytes() {
 	local -A prefix=([RC]=0x00 [UD]=0x60 [XRC]=0xa0)
+	local match="& 0xe0 = ${prefix[$2]}"
 
-	tcpdump -r "$1" -n -q "udp[8] & 0xe0 = ${prefix[$2]}" 2>/dev/null |
+	tcpdump -r "$1" -n -q "(ip and udp[8] $match) or (ip6 and ip6[48] $match)" 2>/dev/null |
 		awk '{ sum += $NF } END { print sum + 0 }'
 }
 
