@@ -13,13 +13,13 @@
 #include <rdma/ib_umem.h>
 #include <rdma/uverbs_ioctl.h>
 
-#if __has_include("linux/unaligned.h")
+#include "probes.h"
+
+#ifdef HAVE_LINUX_UNALIGNED
 #include <linux/unaligned.h>
 #else
 #include <asm/unaligned.h>
 #endif
-
-#include "probes.h"
 
 #if !IS_ENABLED(CONFIG_INFINIBAND_VIRT_DMA) || !IS_ENABLED(CONFIG_IPV6)
 #error "sxrc needs a kernel with CONFIG_INFINIBAND_VIRT_DMA and CONFIG_IPV6"

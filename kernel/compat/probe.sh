@@ -21,6 +21,10 @@ compiles() {
 # If nothing compiles, every answer below would be a wrong "no".
 compiles '' "$@" || exit
 
+if echo '#include <linux/unaligned.h>' | "$@" -E -x c - >/dev/null 2>&1; then
+	echo '#define HAVE_LINUX_UNALIGNED'
+fi
+
 while read -r name statement; do
 	compiles "$statement" "$@" 2>/dev/null && echo "#define HAVE_$name" &
 done <<'PROBES' | sort

@@ -10,7 +10,8 @@
 
 #include "verbs/verbs.h"
 
-#define COUNTER_DESC(id, text) [SXRC_COUNT_##id] = { .name = #text },
+#define COUNTER_DESC(id, text) \
+	[SXRC_COUNT_##id] = { .name = #text },
 
 static const struct rdma_stat_desc descs[] = { SXRC_COUNTERS(COUNTER_DESC) };
 
