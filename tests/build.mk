@@ -14,7 +14,11 @@ test:
 	@$(if $(T),tests/run,tests/all) $(RUN_KERNELS) $(RUN_PATTERNS)
 
 # The longer suites, which are not part of 'make test'.
-.PHONY: test-debug test-matrix test-install test-fresh test-action
+.PHONY: test-long test-debug test-matrix test-install test-fresh test-action
+test-long:
+	@scripts/need build guest test
+	@tests/run -r --memory=8G -s long $(RUN_KERNELS) $(RUN_PATTERNS)
+
 test-debug:
 	@scripts/need build guest test debug
 	@kernel=$$(tests/debug/kernel) && TEST_TIME_FACTOR=5 tests/run -k "$$kernel" \

@@ -1,0 +1,60 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# shellcheck shell=bash
+#
+# Allocations that fail: each in turn, and at random under mixed traffic.
+on veth
+on veth+loss=2 test_soak
+time_limit 300
+time_limit $((${SOAK_SECONDS:-1800} + 300)) test_soak
+
+# inject SETTING VALUE: for both the slab and the page allocator.
+inject() {
+	echo "$2" | tee /sys/kernel/debug/fail{slab,_page_alloc}/"$1" >/dev/null
+}
+
+prepare_injection() {
+	inject verbose 0
+	inject times -1
+	echo 0 >/sys/kernel/debug/fail_usercopy/verbose
+	echo 0 >/sys/kernel/debug/fail_page_alloc/min-order
+	defer inject ignore-gfp-wait 1
+	defer inject probability 0
+}
+
+test_each_in_turn() {
+	prepare_injection
+	inject ignore-gfp-wait 0
+	ip link add spare type dummy
+	verbs_allocation
+}
+
+# repeat_until SECONDS COMMAND...: with a new seed each time.
+repeat_until() {
+	local seed=$RANDOM
+
+	while ((SECONDS < $1)); do
+		SEED=$((++seed)) "${@:2}" >/dev/null || fail "SEED=$seed ${*:2}"
+	done
+}
+
+# Packets are lost, and one in a hundred allocations that cannot wait fails.
+test_soak() {
+	local end=$((SECONDS + ${SOAK_SECONDS:-1800})) job jobs=()
+
+	single_packets
+	prepare_injection
+	inject probability 1
+	repeat_until "$end" verbs_transfers 'mixed-*rc*' &
+	jobs+=($!)
+	CLIENT_DEV=$SERVER_DEV CLIENT_GID=$SERVER_GID \
+		repeat_until "$end" verbs_transfers 'mixed-*rc*' &
+	jobs+=($!)
+	repeat_until "$end" verbs_random &
+	jobs+=($!)
+	for job in "${jobs[@]}"; do
+		wait "$job"
+	done
+	inject probability 0
+	(($(counter "$CLIENT_DEV" drop_no_memory) > 0))
+	(($(counter "$CLIENT_DEV" retransmitted_packets) > 0))
+}

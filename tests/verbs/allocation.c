@@ -1,0 +1,187 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/*
+ * Fail each of a call's allocations in turn. It must fail cleanly or succeed, and
+ * the device must still work. Needs a kernel with fault injection; finding leaks
+ * is left to kmemleak.
+ */
+#include "lib/test.h"
+
+static int fail_nth;
+static bool injected;
+
+static void arm(unsigned int nth)
+{
+	char text[16];
+
+	check(pwrite(fail_nth, text, snprintf(text, sizeof(text), "%u", nth), 0) > 0);
+}
+
+/* The kernel counts down to zero at the allocation that fails. */
+static void disarm(void)
+{
+	int saved = errno;
+	char text[16] = {};
+
+	/* This very read can be what fails. */
+	injected = pread(fail_nth, text, sizeof(text) - 1, 0) > 0 && !atoi(text);
+	while (pwrite(fail_nth, "0", 1, 0) < 0)
+		continue;
+	errno = saved;
+}
+
+/* @call yields 0 or an errno value, and @undo follows each success. */
+#define EACH_FAILURE(call, undo)						\
+	do {									\
+		unsigned int nth = 0;						\
+		int err;							\
+										\
+		do {								\
+			step("failure %u of %s", ++nth, #call);			\
+			arm(nth);						\
+			err = (call);						\
+			disarm();						\
+			if (!err)						\
+				ok(undo);					\
+			else if (!injected || (err != ENOMEM && err != EFAULT && err != ENOBUFS)) \
+				fail("%s", strerror(err));			\
+		} while (injected);						\
+		check(nth > 1);							\
+	} while (0)
+
+#define EACH_CREATION(create, destroy)						\
+	do {									\
+		__typeof__(create) object;					\
+										\
+		EACH_FAILURE((object = (create)) ? 0 : errno, destroy(object));	\
+	} while (0)
+
+static void open_for_failures(struct pair *p)
+{
+	fail_nth = open("/proc/thread-self/fail-nth", O_RDWR);
+	check(fail_nth >= 0);
+	pair_open(p);
+}
+
+static void still_works(struct pair *p)
+{
+	struct stream stream;
+
+	stream_init(&stream, p, 1);
+	stream_run(&stream, 20);
+	pair_close(p);
+}
+
+static void objects(void)
+{
+	struct ibv_srq_init_attr srq = { .attr = { 100, 2, 0 } };
+	struct ibv_xrcd_init_attr xrcd = {
+		.comp_mask = IBV_XRCD_INIT_ATTR_FD | IBV_XRCD_INIT_ATTR_OFLAGS,
+		.fd = -1,
+		.oflags = O_CREAT,
+	};
+	struct ibv_ah_attr path;
+	struct pair p;
+	struct end *e = &p.server;
+
+	open_for_failures(&p);
+	path = path_to(e, &e->gid);
+	EACH_CREATION(ibv_alloc_pd(e->context), ibv_dealloc_pd);
+	EACH_CREATION(ibv_open_xrcd(e->context, &xrcd), ibv_close_xrcd);
+	EACH_CREATION(ibv_create_cq(e->context, 200, NULL, NULL, 0), ibv_destroy_cq);
+	EACH_CREATION(ibv_create_srq(e->pd, &srq), ibv_destroy_srq);
+	EACH_CREATION(ibv_reg_mr(e->pd, e->buffer, options.size, ALL_ACCESS), ibv_dereg_mr);
+	EACH_CREATION(ibv_alloc_mw(e->pd, IBV_MW_TYPE_2), ibv_dealloc_mw);
+	EACH_CREATION(ibv_create_ah(e->pd, &path), ibv_destroy_ah);
+	still_works(&p);
+}
+
+static void qps(void)
+{
+	struct ibv_qp_init_attr_ex attr;
+	struct pair p;
+
+	open_for_failures(&p);
+	attr = qp_init_attr(&p.client, options.type);
+	EACH_CREATION(ibv_create_qp_ex(p.client.context, &attr), ibv_destroy_qp);
+	attr = qp_init_attr(&p.server, p.server.qp->qp_type);
+	EACH_CREATION(ibv_create_qp_ex(p.server.context, &attr), ibv_destroy_qp);
+	still_works(&p);
+}
+
+static void changes(void)
+{
+	union ibv_gid group = { .raw = { 0xff, 0x0e, [15] = 1 } };
+	struct pair p;
+	struct end *e = &p.server;
+
+	open_for_failures(&p);
+	EACH_FAILURE(ibv_attach_mcast(e->qp, &group, 0), ibv_detach_mcast(e->qp, &group, 0));
+	EACH_FAILURE(ibv_rereg_mr(e->mr, IBV_REREG_MR_CHANGE_TRANSLATION, NULL, e->buffer,
+				  options.size, 0) ? errno : 0, 0);
+	ok(ibv_rereg_mr(e->mr, IBV_REREG_MR_CHANGE_TRANSLATION, NULL, e->buffer, options.size, 0));
+	EACH_FAILURE(ibv_resize_cq(e->cq, 500), 0);
+	EACH_FAILURE(ibv_modify_srq(e->srq, &(struct ibv_srq_attr){ .max_wr = 200 },
+				    IBV_SRQ_MAX_WR), 0);
+	still_works(&p);
+}
+
+/* The interface "spare" must exist. Any error will do, and is not even read. */
+static void new_link(void)
+{
+	unsigned int nth = 0, failures = 0;
+
+	fail_nth = open("/proc/thread-self/fail-nth", O_RDWR);
+	do {
+		int netlink = netlink_open();
+
+		step("failure %u", ++nth);
+		arm(nth);
+		netlink_add_link(netlink, "added", "spare");
+		disarm();
+		close(netlink);
+		if (access("/sys/class/infiniband/added", F_OK))
+			failures++;
+		else
+			shell("rdma link delete added");
+	} while (injected && nth < setting("LINK_FAILURES", 60));
+	check(failures > 5);
+	shell("rdma link add added type sxrc netdev spare");
+}
+
+/* A packet that cannot be allocated is lost, and counted. */
+static void packets(void)
+{
+	uint64_t dropped = counter("CLIENT", "drop_no_memory"), lost = 0;
+	uint64_t sent = counter("CLIENT", "tx_packets"), arrived = counter("SERVER", "rx_packets");
+	unsigned int nth = 0;
+	struct pair p;
+
+	open_for_failures(&p);
+	transfer(&p, IBV_WR_SEND, 100);
+	do {
+		struct request r = request(&p.client, IBV_WR_SEND, 0, 100);
+
+		arm(++nth);
+		try_post(&p.client, &r);
+		disarm();
+		query_qp(p.client.qp);
+		expect_success(&p.client, 0);
+	} while (injected);
+	settle();
+	lost = counter("CLIENT", "tx_packets") - sent - (counter("SERVER", "rx_packets") - arrived);
+	check(lost > 0);
+	check_eq(counter("CLIENT", "drop_no_memory") - dropped, lost);
+}
+
+static const struct test_case cases[] = {
+	CASE(objects, RC),
+	CASE(qps, RC | XRC | UD),
+	CASE(changes, UD_SRQ),
+	CASE(packets, UD),
+	CASE(new_link, 0),
+};
+
+int main(int argc, char **argv)
+{
+	return run_cases(cases, ARRAY_SIZE(cases), argc, argv);
+}
