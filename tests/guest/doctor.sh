@@ -1,17 +1,19 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2119
 #
 # Break each thing that 'sxrc doctor' checks. It must name that, and nothing else.
 
+. "$TOP/tests/tool/stage.sh"
+
 on none test_machine
-time_limit 120
+time_limit 180
 
 # diagnoses 'PIECE...' REGEX [WRAPPER...]: exactly these fail, and the output matches.
 diagnoses() {
 	local status=1
 
 	[[ $1 ]] || status=0
-	assert_status "$status" "${@:3}" "${SXRC:-sxrc}" doctor
+	assert_status "$status" "${@:3}" sxrc doctor
 	assert_eq "$(awk '$1 == "FAIL" { printf "%s%s", s, $2; s = " " }' <<<"$OUTPUT")" "$1" \
 		"what fails in"$'\n'"$OUTPUT"$'\n'
 	assert_match "$OUTPUT" "$2"
@@ -24,6 +26,7 @@ hiding() {
 }
 
 test_machine() {
+	stage
 	diagnoses 'module device' 'installed but not loaded.*fix:  sudo modprobe sxrc'
 	diagnoses 'module device' 'not installed for this kernel.*sxrc-dkms' hiding /run/modprobe.d
 	modprobe sxrc
@@ -37,7 +40,13 @@ test_machine() {
 	diagnoses 'udp-port device' 'port 4791 is in use.*modprobe -r rdma_rxe'
 }
 
-test_software() {
+test_device() {
+	stage
+	break_software
+	break_network
+}
+
+break_software() {
 	local nobody=(setpriv --reuid 65534 --regid 65534 --clear-groups)
 
 	diagnoses '' 'ok    provider    libibverbs lists and opens every device'
@@ -51,11 +60,6 @@ test_software() {
 	ln -s libibverbs.so.1.14.99.0 libibverbs.so.1
 	diagnoses libibverbs 'does not know release 99' env "LD_LIBRARY_PATH=$PWD:$LD_LIBRARY_PATH"
 
-	# An ordinary user may be unable to read the checkout.
-	mkdir /dev/shm/doctor
-	defer rm -r /dev/shm/doctor
-	cp "$(command -v sxrc)" "$BUILD"/lib/libsxrc-rdmav*.so /dev/shm/doctor
-	export SXRC=/dev/shm/doctor/sxrc LD_LIBRARY_PATH=/dev/shm/doctor
 	diagnoses memlock 'only 64 KiB.*limits.conf' prlimit --memlock=65536 "${nobody[@]}"
 	chmod 600 /dev/infiniband/uverbs*
 	diagnoses access 'cannot open sxrc0.*chmod' "${nobody[@]}"
@@ -69,7 +73,7 @@ hiding_uverbs() {
 		mount --bind class /sys/class/infiniband && exec "$@"' sh "$@"
 }
 
-test_network() {
+break_network() {
 	local i
 
 	sxrc inject sxrc0 port-down

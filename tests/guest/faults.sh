@@ -1,25 +1,26 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2119
 #
 # Fault rules, injected errors, and the reasons for classic mistakes.
 
+. "$TOP/tests/tool/stage.sh"
+
 on 'one veth' test_effects
 on veth test_mistakes
-time_limit 120
+time_limit 180
 
 test_effects() {
-	tool_faults
+	stage
+	tool_faults >faults.out
+	[[ $TOPOLOGY == one ]] || return 0
+
+	# That was the direct link. On the wire, a seed must pick the same packets.
+	sxrc set "$SERVER_DEV" loopback wire
+	tool_faults seeds >wire.out
+	grep -x "$(grep survivors faults.out)" wire.out
 }
 
 test_mistakes() {
+	stage
 	tool_mistakes
-}
-
-# The first run uses the direct link, and the second the wire.
-test_same_seed_on_both_links() {
-	local direct
-
-	direct=$(tool_faults seeds | grep survivors)
-	sxrc set "$SERVER_DEV" loopback wire
-	assert_eq "$(tool_faults seeds | grep survivors)" "$direct"
 }

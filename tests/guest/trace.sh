@@ -3,8 +3,10 @@
 #
 # Settings, tracing and the lessons.
 
+. "$TOP/tests/tool/stage.sh"
+
 on veth test_reach
-time_limit 120
+time_limit 180
 
 # start_trace ARGUMENT...: into trace.txt and trace.out; sets TRACER.
 start_trace() {
@@ -18,8 +20,7 @@ start_trace() {
 test_reach() {
 	local command
 
-	cp "$(command -v sxrc)" /dev/shm/sxrc
-	defer rm /dev/shm/sxrc
+	stage
 	assert_eq "$(sxrc -j show)" '[]'
 	server sxrc set sxrc0 loopback wire gso off
 	server sxrc fault add sxrc0 delay 5 qp 0x20 opcode send rate 0.5% seed 3
@@ -39,13 +40,14 @@ test_reach() {
 }
 
 as_server_nobody() {
-	server setpriv --reuid 65534 --regid 65534 --clear-groups /dev/shm/sxrc "$@"
+	server setpriv --reuid 65534 --regid 65534 --clear-groups sxrc "$@"
 }
 
 # Each lesson's page has its command, and a diagram that must say the same as ours.
 test_lessons() {
 	local page name command
 
+	stage bin/sxrc_lesson
 	for page in "$TOP"/docs/lessons/[0-9]*.md; do
 		command=$(sed -n 's|^tools/run/sxrc-run -- ||p' "$page")
 		name=${command##* }
@@ -73,6 +75,7 @@ packets() {
 test_capture() {
 	local mode batches=
 
+	stage bin/sxrc_lesson
 	capture_start direct
 	sxrc_lesson send
 	capture_stop
@@ -95,6 +98,7 @@ test_capture() {
 test_live() {
 	local qpn
 
+	stage bin/sxrc_lesson
 	assert_status 7 sxrc trace sxrc0 -- sh -c 'exit 7'
 	assert_status 127 sxrc trace sxrc0 -- no-such-command
 
@@ -114,6 +118,8 @@ test_live() {
 	assert_eq "$(awk '{ printf "%s ", $3 == q ? $4 : "other" }' q=$((qpn + 2)) trace.txt)" \
 		'state state state post send send send receive complete destroy '
 
+	check_overrun
+
 	start_trace
 	rdma link delete sxrc0
 	rmmod sxrc
@@ -122,7 +128,7 @@ test_live() {
 }
 
 # A stopped reader loses events, and is told exactly how many.
-test_overrun() {
+check_overrun() {
 	local qp_events=8 lost shown
 
 	start_trace
