@@ -4,7 +4,8 @@
 # The harness must notice each way in which a guest test goes wrong.
 
 on host
-time_limit 400
+# On a new machine, this is the first test to fetch a kernel and build for it.
+time_limit 900
 
 test_verdicts() {
 	local verdicts

@@ -6,6 +6,6 @@
 test_is_the_chosen_one() {
 	local loaded
 
-	loaded=$(ldd /usr/bin/ibv_xsrq_pingpong | awk '/libibverbs/ { print $3 }')
+	loaded=$(ldd /usr/bin/ibv_xsrq_pingpong | awk '$1 == "libibverbs.so.1" { print $3 }')
 	assert_eq "$(realpath "$loaded")" "$EXPECTED_LIBIBVERBS" libibverbs
 }

@@ -38,7 +38,8 @@ cached() {
 			flock 9
 		fi
 		[[ ! -d $entry ]] || exit 0
-		trap 'rm -rf "$entry.new"' EXIT
+		# shellcheck disable=SC2064 # local variables may be gone by then
+		trap "rm -rf ${entry@Q}.new" EXIT
 		trap 'exit 1' INT TERM HUP
 		rm -rf "$entry.new"
 		mkdir "$entry.new"

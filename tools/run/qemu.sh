@@ -9,6 +9,7 @@ qemu_make_initramfs() {
 
 	mkdir -p "$root"/{bin,dev,modules}
 	cp "$(command -v busybox)" "$root/bin/busybox"
+	ln -s busybox "$root/bin/sh"
 	cp "$HERE/guest/initramfs-init" "$root/init"
 	modprobe -C /dev/null -d "$KERNEL_ROOT" -S "$KERNEL_RELEASE" --show-depends \
 		-a virtio_pci 9pnet_virtio 9p overlay >"$RUN/boot-modules" ||
