@@ -84,6 +84,8 @@ with_each_driver() {
 }
 
 test_one() {
+	# rxe says this about a dummy interface.
+	expect_kernel_log 'speed is unknown'
 	with_each_driver one clean_link
 }
 
