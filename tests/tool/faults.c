@@ -166,21 +166,42 @@ static void flush_delivers(void)
 	pair_close(&p);
 }
 
-static void holding_is_bounded(void)
+/* Have a rule hold back @messages of 256 packets each. */
+static void hold_back(unsigned int messages)
 {
-	struct watch dropped = watch("SERVER", "drop_fault");
 	uint32_t rule;
 
 	options.size = 256 * KIB;
 	begin();
 	rule = add(DELAY, .delay_ms = 60000);
-	for (int i = 1; i <= 40; i++) {
+	for (unsigned int i = 1; i <= messages; i++) {
 		submit(&p.client, IBV_WR_RDMA_WRITE, 0, 256 * KIB);
 		expect_success(&p.client, 0);
-		wait_for(counts(rule).hits == i * 256U);
+		wait_for(counts(rule).hits == i * 256);
 	}
+}
+
+static void holding_is_bounded(void)
+{
+	struct watch dropped = watch("SERVER", "drop_fault");
+
+	hold_back(40);
 	check(growth(dropped) > 0);
 	check(growth(dropped) < 40 * 256 - 4000);
+	pair_close(&p);
+}
+
+/* A flush releases all at once, which is more than the QP's inbox takes. */
+static void inbox_is_bounded(void)
+{
+	struct watch dropped = watch("SERVER", "drop_inbox_full");
+	struct watch arrived = watch("SERVER", "rx_packets");
+
+	hold_back(15);
+	ok(sxrcdv_flush_faults(p.server.context));
+	check(growth(dropped) > 0);
+	wait_for(growth(arrived) + growth(dropped) >= 15 * 256);
+	check_eq(growth(dropped), 15 * 256 - growth(arrived));
 	pair_close(&p);
 }
 
@@ -497,6 +518,7 @@ static const struct test_case cases[] = {
 	CASE(drop_every_ack, RC),
 	CASE(delay, UD),
 	CASE(holding_is_bounded, UC),
+	CASE(inbox_is_bounded, UC),
 	CASE(duplicate, RC | UD),
 	CASE(reorder, RC | UD),
 	CASE(rnr, RC | XRC),

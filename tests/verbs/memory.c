@@ -177,6 +177,13 @@ static void window_belongs_to_its_qp(void)
 	pair_connect(&other);
 	other.client.peer.rkey = open_window(&p, IBV_MW_TYPE_2, ALL_REMOTE)->rkey;
 	expect_denied(&other, IBV_WR_RDMA_WRITE, WINDOW_AT, 1);
+
+	/* Nor can the peer of another QP take it away. */
+	pair_connect(&other);
+	post_receive(&other.server, 0, 0);
+	post_invalidate(&other.client, IBV_WR_SEND_WITH_INV, p.client.peer.rkey);
+	expect_error(&other.client, 0, IBV_WC_REM_ACCESS_ERR, SXRC_REASON_REMOTE_ACCESS);
+	expect_error(&other.server, 0, IBV_WC_LOC_ACCESS_ERR, SXRC_REASON_RKEY_UNKNOWN);
 	use_window(&p, IBV_WR_RDMA_WRITE);
 }
 
