@@ -48,21 +48,56 @@ static void add_output(struct ib_uverbs_ioctl_hdr *hdr, uint16_t id,
 		add_attribute(hdr, id, buffer->length, (uintptr_t)buffer->data);
 }
 
-int sxrc_execute(struct ibv_context *context, const struct sxrc_command *cmd)
-{
-	union {
-		struct ib_uverbs_ioctl_hdr hdr;
-		char bytes[sizeof(struct ib_uverbs_ioctl_hdr) +
-			   MAX_ATTRIBUTES * sizeof(struct ib_uverbs_attr)];
-	} request;
-	struct ib_uverbs_ioctl_hdr *hdr = &request.hdr;
+union request {
+	struct ib_uverbs_ioctl_hdr hdr;
+	char bytes[sizeof(struct ib_uverbs_ioctl_hdr) +
+		   MAX_ATTRIBUTES * sizeof(struct ib_uverbs_attr)];
+};
 
-	*hdr = (struct ib_uverbs_ioctl_hdr){
-		.length = sizeof(*hdr),
-		.object_id = UVERBS_OBJECT_DEVICE,
-		.method_id = UVERBS_METHOD_INVOKE_WRITE,
+static struct ib_uverbs_ioctl_hdr *begin(union request *request, uint16_t object,
+					 uint16_t method)
+{
+	request->hdr = (struct ib_uverbs_ioctl_hdr){
+		.length = sizeof(request->hdr),
+		.object_id = object,
+		.method_id = method,
 		.driver_id = SXRC_DRIVER_ID,
 	};
+	return &request->hdr;
+}
+
+/*
+ * This cannot go through INVOKE_WRITE like the other commands: Linux 7 mistakes
+ * that method's command number for a list of capability descriptors.
+ */
+int sxrc_get_context(struct ibv_context *context, const struct sxrc_buffer *driver_out)
+{
+	struct sxrc_buffer vectors = SXRC_BUFFER(context->num_comp_vectors);
+	struct ib_uverbs_ioctl_hdr *hdr;
+	struct ib_uverbs_attr *fd;
+	union request request;
+
+	hdr = begin(&request, UVERBS_OBJECT_DEVICE, UVERBS_METHOD_GET_CONTEXT);
+	add_output(hdr, UVERBS_ATTR_GET_CONTEXT_NUM_COMP_VECTORS, &vectors);
+	add_output(hdr, UVERBS_ATTR_UHW_OUT, driver_out);
+	if (ioctl(context->cmd_fd, RDMA_VERBS_IOCTL, hdr))
+		return errno;
+
+	hdr = begin(&request, UVERBS_OBJECT_ASYNC_EVENT, UVERBS_METHOD_ASYNC_EVENT_ALLOC);
+	fd = add_attribute(hdr, UVERBS_ATTR_ASYNC_EVENT_ALLOC_FD_HANDLE, 0, 0);
+	if (ioctl(context->cmd_fd, RDMA_VERBS_IOCTL, hdr))
+		return errno;
+
+	context->async_fd = fd->data_s64;
+	return 0;
+}
+
+int sxrc_execute(struct ibv_context *context, const struct sxrc_command *cmd)
+{
+	struct ib_uverbs_ioctl_hdr *hdr;
+	union request request;
+
+	hdr = begin(&request, UVERBS_OBJECT_DEVICE, UVERBS_METHOD_INVOKE_WRITE);
 	add_attribute(hdr, UVERBS_ATTR_WRITE_CMD, sizeof(uint64_t), cmd->number);
 	add_input(hdr, UVERBS_ATTR_CORE_IN, &cmd->in);
 	add_output(hdr, UVERBS_ATTR_CORE_OUT, &cmd->out);

@@ -7,22 +7,9 @@
 
 int sxrc_init_context(struct sxrc_context *context)
 {
-	struct ib_uverbs_get_context req = {};
-	struct ib_uverbs_get_context_resp resp = {};
-	struct sxrc_command cmd = {
-		.number = IB_USER_VERBS_CMD_GET_CONTEXT,
-		.in = SXRC_BUFFER(req),
-		.out = SXRC_BUFFER(resp),
-		.driver_out = SXRC_BUFFER(context->caps),
-	};
-	int err = sxrc_execute(&context->ibv, &cmd);
+	struct sxrc_buffer caps = SXRC_BUFFER(context->caps);
 
-	if (err)
-		return err;
-
-	context->ibv.async_fd = resp.async_fd;
-	context->ibv.num_comp_vectors = resp.num_comp_vectors;
-	return 0;
+	return sxrc_get_context(&context->ibv, &caps);
 }
 
 void sxrc_copy_extensible(void *to, size_t to_size, const void *from,
