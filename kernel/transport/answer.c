@@ -203,6 +203,20 @@ void sxrc_answer_repeat(struct sxrc_engine *e, const struct sxrc_packet *p)
 	}
 }
 
+/* Whether one answer has both @psn and, after it, @later. */
+bool sxrc_answer_spans(struct sxrc_responder *r, u32 psn, u32 later)
+{
+	for (u32 age = 1; age <= SXRC_MAX_RD_ATOMIC; age++) {
+		const struct sxrc_answer *answer = recent(r, age);
+		u32 skip = (psn - answer->psn) & SXRC_24_BITS;
+		u32 later_skip = (later - answer->psn) & SXRC_24_BITS;
+
+		if (skip < later_skip && later_skip < answer->psns)
+			return true;
+	}
+	return false;
+}
+
 static enum sxrc_reason describe_read(struct sxrc_engine *e, struct sxrc_answer *answer,
 				      struct sxrc_outgoing *out, u32 max_packets)
 {

@@ -7,11 +7,12 @@
 #ifndef SXRC_TRANSPORT_ANSWER_H
 #define SXRC_TRANSPORT_ANSWER_H
 
-#include "transport/work.h"
+#include "transport/responder.h"
 
 enum sxrc_reason sxrc_answer_prepare(struct sxrc_engine *e, const struct sxrc_packet *p,
 				     u32 *psns);
 void sxrc_answer_repeat(struct sxrc_engine *e, const struct sxrc_packet *p);
+bool sxrc_answer_spans(struct sxrc_responder *r, u32 psn, u32 later);
 enum sxrc_reason sxrc_answer_describe(struct sxrc_engine *e, struct sxrc_outgoing *out,
 				      u32 max_packets);
 

@@ -128,6 +128,9 @@ void sxrc_responder_receive(struct sxrc_engine *e, struct sxrc_descriptor *d)
 
 	/* If the fatal NAK was lost, the requester should still learn the truth. */
 	if (r->failure) {
+		/* Late responses may have carried it past the PSN that a replay failed at. */
+		if (sxrc_answer_spans(r, r->failed_psn, p->psn))
+			r->failed_psn = p->psn;
 		r->syndrome = r->fatal_syndrome;
 		return;
 	}

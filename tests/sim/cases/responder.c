@@ -385,3 +385,36 @@ DIRECTED(rkey_of_another_srq)
 	write.srqn = rq_new(domain_new(), p.b->xrcd)->srqn;
 	denies(p, write, SXRC_REASON_RKEY_DOMAIN, 0x62);
 }
+
+static struct region *doomed;
+static u32 refused_psn;
+
+static bool withdraw_key_at_first_response(const struct qp *from, const struct sxrc_packet *p)
+{
+	if (p->syndrome == SXRC_NAK_ACCESS)
+		refused_psn = p->psn;
+	if (sxrc_packet_has(p, SXRC_RESPONSE))
+		doomed->valid = false;
+	return from->e.pd == doomed->map.pd;
+}
+
+/* A NAK for a PSN that the requester already has would be ignored as stale. */
+DIRECTED(refusal_follows_a_requester_that_got_further)
+{
+	struct pair p = pair_new(SXRC_RC, MTU);
+	struct sxrc_packet read = forge(p, SXRC_READ_REQUEST, 0);
+
+	doomed = region_find(read.rkey);
+	network.max_packets = 1;
+	network.drops = withdraw_key_at_first_response;
+	read.dma_length = 8 * MTU;
+	inject(p, read);
+	run_for(MS);
+	CHECK_EQ(refused_psn, (read.psn + 1) & SXRC_24_BITS);
+
+	read.psn = (read.psn + 4) & SXRC_24_BITS;
+	read.dma_length = 4 * MTU;
+	inject(p, read);
+	run_for(MS);
+	CHECK_EQ(refused_psn, read.psn);
+}
