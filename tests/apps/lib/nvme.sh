@@ -17,7 +17,7 @@ nvme_serve() {
 	defer rmdir "$port" "$subsystem/namespaces/1" "$subsystem"
 	echo 1 >"$subsystem/attr_allow_any_host"
 	realpath "$1" >"$subsystem/namespaces/1/device_path"
-	echo 1 >"$subsystem/namespaces/1/buffered_io"
+	[[ -b $1 ]] || echo 1 >"$subsystem/namespaces/1/buffered_io"
 	echo 1 >"$subsystem/namespaces/1/enable"
 	echo rdma >"$port/addr_trtype"
 	echo ipv4 >"$port/addr_adrfam"

@@ -1,0 +1,21 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+
+# Only this suite needs MPI and libfabric, so their absence must not fail the others.
+TEST_PROGRAMS += $(if $(shell command -v mpicc.openmpi),$(BUILD)/tests/mpi_exchange)
+TEST_PROGRAMS += $(if $(wildcard /usr/include/rdma/fabric.h),$(BUILD)/tests/fabric_exchange)
+
+$(BUILD)/obj/tests/apps/mpi_exchange.o $(BUILD)/tests/mpi_exchange: private CC := mpicc.openmpi
+$(BUILD)/tests/mpi_exchange: $(BUILD)/obj/tests/apps/mpi_exchange.o \
+		$(BUILD)/obj/tests/verbs/lib/check.o
+	@mkdir -p $(@D)
+	$(CC) $(LDFLAGS) -o $@ $^
+
+$(BUILD)/tests/fabric_exchange: $(BUILD)/obj/tests/apps/fabric_exchange.o \
+		$(BUILD)/obj/tests/verbs/libtest.a
+	@mkdir -p $(@D)
+	$(CC) $(LDFLAGS) -o $@ $^ -lfabric $(VERBS_TEST_LIBS)
+
+.PHONY: test-apps
+test-apps:
+	@scripts/need build guest test apps
+	@tests/run -s apps $(RUN_KERNELS) $(RUN_PATTERNS)

@@ -1,0 +1,34 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# shellcheck shell=bash
+#
+# UCX's two verbs transports. ucx_perftest does not check data; mpi.sh does that.
+# shellcheck source-path=SCRIPTDIR
+. "$TOP/tests/apps/lib/evidence.sh"
+
+# Its server takes every option from the client, even the device's name.
+on one
+time_limit 300
+
+# perftest TRANSPORT OPTION...
+perftest() {
+	pair tcp:13337 ucx_perftest -- \
+		ucx_perftest "$SERVER_ADDR" -d "$CLIENT_DEV:1" -x "$@" -n 100 -w 10 -f
+	assert_match "$(<client.out)" ' 100 +[0-9]+\.[0-9]+ '
+}
+
+test_rc_verbs() {
+	perftest rc_verbs -t am_lat
+	assert_counted "$CLIENT_DEV" rx_send_requests 100
+	perftest rc_verbs -t put_bw -D zcopy -s 20000
+	assert_counted "$SERVER_DEV" rx_write_requests 100
+	perftest rc_verbs -t get -D zcopy -s 20000
+	assert_counted "$SERVER_DEV" rx_read_requests 100
+	assert_carried 4000000
+}
+
+test_ud_verbs() {
+	capture_start ud
+	perftest ud_verbs -t am_lat -D bcopy -s 2000
+	expect_service UD 400000
+	assert_carried 400000
+}
