@@ -27,8 +27,7 @@ test_rc_verbs() {
 }
 
 test_ud_verbs() {
-	capture_start ud
 	perftest ud_verbs -t am_lat -D bcopy -s 2000
-	expect_service UD 400000
+	assert_counted "$SERVER_DEV" rx_send_requests 200
 	assert_carried 400000
 }
