@@ -166,19 +166,13 @@ void sxrc_env_count(struct sxrc_engine *e, enum sxrc_counter counter, u32 amount
 	this_cpu_add(qp->counter->values[counter], amount);
 }
 
-static bool tells_addresses(enum sxrc_reason reason)
-{
-	return (reason >= SXRC_REASON_BIND_FAILED && reason <= SXRC_REASON_RKEY_BOUNDS) ||
-	       reason == SXRC_REASON_MISALIGNED;
-}
-
 void sxrc_env_record(struct sxrc_engine *e, enum sxrc_reason reason, const char *format,
 		     va_list args)
 {
 	struct sxrc_qp *qp = sxrc_engine_qp(e);
 
 	/* Anyone may read the log, and a kernel user's addresses are pointers. */
-	if (qp->kernel_memory && tells_addresses(reason))
+	if (qp->kernel_memory && sxrc_reasons[reason].addresses)
 		format = "refused an access to a kernel user's memory; the details are withheld";
 	sxrc_log_add(&qp->dev->log, e->qpn, true, reason, format, args);
 }

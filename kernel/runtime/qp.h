@@ -49,6 +49,8 @@ struct sxrc_qp {
 	struct sxrc_counts __percpu *counter;
 	struct sxrc_counts counts;
 	struct sxrc_engine engine;
+	/* Enough for most programs; a deeper responder gets its own allocation. */
+	struct sxrc_answer first_answers[16];
 
 	struct rcu_head rcu;
 };

@@ -8,7 +8,16 @@
 /* The answer made @age requests ago; 1 is the latest. */
 static struct sxrc_answer *recent(struct sxrc_responder *r, u32 age)
 {
-	return &r->answers[(r->answers_made - age) % SXRC_MAX_RD_ATOMIC];
+	return &r->answers[(r->answers_made - age) & (r->answers_kept - 1)];
+}
+
+/* From now on keep the answers in @slots, which are zeroed, and more than before. */
+void sxrc_answer_keep_in(struct sxrc_responder *r, struct sxrc_answer *slots, u32 count)
+{
+	for (u32 age = 1; age <= r->answers_kept; age++)
+		slots[(r->answers_made - age) & (count - 1)] = *recent(r, age);
+	r->answers = slots;
+	r->answers_kept = count;
 }
 
 static void set_due(struct sxrc_responder *r, struct sxrc_answer *answer, bool due)
@@ -140,9 +149,12 @@ static void schedule_answer(struct sxrc_responder *r, struct sxrc_answer *answer
 {
 	answer->next_psn = p->psn;
 	answer->begun = false;
-	answer->va = p->va;
-	answer->rkey = p->rkey;
-	answer->length = answer->operation == SXRC_OP_READ ? p->dma_length : 0;
+	answer->length = 0;
+	if (answer->operation == SXRC_OP_READ) {
+		answer->va = p->va;
+		answer->rkey = p->rkey;
+		answer->length = p->dma_length;
+	}
 	set_due(r, answer, true);
 }
 
@@ -192,7 +204,7 @@ void sxrc_answer_repeat(struct sxrc_engine *e, const struct sxrc_packet *p)
 		psns = sxrc_packets_for(p->dma_length, e->attr.mtu);
 	}
 
-	for (u32 age = 1; age <= SXRC_MAX_RD_ATOMIC; age++) {
+	for (u32 age = 1; age <= r->answers_kept; age++) {
 		struct sxrc_answer *answer = recent(r, age);
 		u32 skip = (p->psn - answer->psn) & SXRC_24_BITS;
 
@@ -206,7 +218,7 @@ void sxrc_answer_repeat(struct sxrc_engine *e, const struct sxrc_packet *p)
 /* Whether one answer has both @psn and, after it, @later. */
 bool sxrc_answer_spans(struct sxrc_responder *r, u32 psn, u32 later)
 {
-	for (u32 age = 1; age <= SXRC_MAX_RD_ATOMIC; age++) {
+	for (u32 age = 1; age <= r->answers_kept; age++) {
 		const struct sxrc_answer *answer = recent(r, age);
 		u32 skip = (psn - answer->psn) & SXRC_24_BITS;
 		u32 later_skip = (later - answer->psn) & SXRC_24_BITS;
@@ -259,27 +271,32 @@ static void refuse_repeat(struct sxrc_engine *e, struct sxrc_answer *answer,
 	answer->length = 0;
 }
 
+static struct sxrc_answer *oldest_due(struct sxrc_responder *r)
+{
+	u32 age = 0;
+
+	for (u32 found = 0; found < r->answers_due;)
+		found += recent(r, ++age)->due;
+	return recent(r, age);
+}
+
 /* Describe more of the oldest answer due. On failure, @out still has its PSN. */
 enum sxrc_reason sxrc_answer_describe(struct sxrc_engine *e, struct sxrc_outgoing *out,
 				      u32 max_packets)
 {
 	struct sxrc_responder *r = &e->responder;
-	u32 age = SXRC_MAX_RD_ATOMIC;
+	struct sxrc_answer *answer = oldest_due(r);
 	enum sxrc_reason reason = SXRC_OK;
-	struct sxrc_answer *answer;
 	bool atomic;
-
-	while (!recent(r, age)->due)
-		age--;
-	answer = recent(r, age);
 
 	atomic = answer->operation == SXRC_OP_COMPARE_SWAP || answer->operation == SXRC_OP_FETCH_ADD;
 	sxrc_engine_describe(e, out, sxrc_engine_prefix(e) |
 			     (atomic ? SXRC_ATOMIC_ACK : SXRC_READ_RESPONSE_ONLY), answer->next_psn);
 	out->desc.packet.syndrome = SXRC_ACK_NO_CREDITS;
 	out->desc.packet.msn = answer->msn;
-	out->desc.packet.operand = answer->original;
-	if (!atomic)
+	if (atomic)
+		out->desc.packet.operand = answer->original;
+	else
 		reason = describe_read(e, answer, out, max_packets);
 	if (reason && answer->answered) {
 		refuse_repeat(e, answer, out, reason);

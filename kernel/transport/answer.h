@@ -9,6 +9,7 @@
 
 #include "transport/responder.h"
 
+void sxrc_answer_keep_in(struct sxrc_responder *r, struct sxrc_answer *slots, u32 count);
 enum sxrc_reason sxrc_answer_prepare(struct sxrc_engine *e, const struct sxrc_packet *p,
 				     u32 *psns);
 void sxrc_answer_repeat(struct sxrc_engine *e, const struct sxrc_packet *p);

@@ -41,7 +41,7 @@ void sxrc_engine_describe(struct sxrc_engine *e, struct sxrc_outgoing *out, u8 o
 static void reset(struct sxrc_engine *e)
 {
 	memset(&e->attr, 0, sizeof(e->attr));
-	memset(&e->responder, 0, sizeof(e->responder));
+	sxrc_responder_reset(&e->responder);
 	memset(&e->message, 0, sizeof(e->message));
 	sxrc_engine_set_send_psn(e, 0);
 	e->sq.head = 0;

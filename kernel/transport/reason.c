@@ -1,33 +1,34 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "transport/env.h"
 
-#define REASON(id, text, count, wc, nak, ev)					\
-	[SXRC_REASON_##id] = { text, count, IB_WC_##wc, SXRC_NAK_##nak, IB_EVENT_QP_##ev }
+#define REASON(id, text, count, wc, nak, ev, address)				\
+	[SXRC_REASON_##id] = { text, count, IB_WC_##wc, SXRC_NAK_##nak, IB_EVENT_QP_##ev, address }
 
-/* A failure at this end, one of the peer's request, and a dropped packet. */
-#define LOCAL(id, text, count, wc)	REASON(id, text, count, wc, OPERATION, FATAL)
-#define INVALID(id, text, count, wc)	REASON(id, text, count, wc, INVALID, REQ_ERR)
+/* Failures at this end, those of the peer's request, and a dropped packet. */
+#define LOCAL(id, text, count, wc)	REASON(id, text, count, wc, OPERATION, FATAL, false)
+#define LOCAL_KEY(id, text, wc)		REASON(id, text, SXRC_UNCOUNTED, wc, OPERATION, FATAL, true)
+#define INVALID(id, text, count, wc)	REASON(id, text, count, wc, INVALID, REQ_ERR, false)
 #define DENIED(id, text)							\
-	REASON(id, text, SXRC_COUNT_RESP_ACCESS, LOC_ACCESS_ERR, ACCESS, ACCESS_ERR)
+	REASON(id, text, SXRC_COUNT_RESP_ACCESS, LOC_ACCESS_ERR, ACCESS, ACCESS_ERR, true)
 #define BAD_SRQ(id, text)							\
-	REASON(id, text, SXRC_COUNT_RESP_XRC, REM_INV_RD_REQ_ERR, INVALID_RD, ACCESS_ERR)
+	REASON(id, text, SXRC_COUNT_RESP_XRC, REM_INV_RD_REQ_ERR, INVALID_RD, ACCESS_ERR, false)
 #define DROP(id, text, count)		LOCAL(id, text, SXRC_COUNT_##count, GENERAL_ERR)
 
 const struct sxrc_reason_info sxrc_reasons[] = {
-	[SXRC_OK] = { "ok", SXRC_UNCOUNTED, IB_WC_SUCCESS, SXRC_ACK_NO_CREDITS, 0 },
+	[SXRC_OK] = { "ok", SXRC_UNCOUNTED, IB_WC_SUCCESS, SXRC_ACK_NO_CREDITS, 0, false },
 	LOCAL(FLUSHED,		 "flushed",		SXRC_UNCOUNTED,	WR_FLUSH_ERR),
 
 	LOCAL(BAD_WQE,		 "bad-work-request",	SXRC_UNCOUNTED,	LOC_QP_OP_ERR),
 	LOCAL(TOO_LONG,		 "bad-message-length",	SXRC_UNCOUNTED,	LOC_LEN_ERR),
 	LOCAL(MTU_EXCEEDED,	 "mtu-exceeded",	SXRC_UNCOUNTED,	LOC_LEN_ERR),
 	LOCAL(BAD_AH,		 "bad-address-handle",	SXRC_UNCOUNTED,	LOC_QP_OP_ERR),
-	LOCAL(BIND_FAILED,	 "bind-failed",		SXRC_UNCOUNTED,	MW_BIND_ERR),
-	LOCAL(INVALIDATE_FAILED, "invalidate-failed",	SXRC_UNCOUNTED,	MW_BIND_ERR),
+	LOCAL_KEY(BIND_FAILED, "bind-failed", MW_BIND_ERR),
+	LOCAL_KEY(INVALIDATE_FAILED, "invalidate-failed", MW_BIND_ERR),
 
-	LOCAL(LKEY_UNKNOWN,	 "lkey-unknown",	SXRC_UNCOUNTED,	LOC_PROT_ERR),
-	LOCAL(LKEY_DOMAIN,	 "lkey-wrong-pd",	SXRC_UNCOUNTED,	LOC_PROT_ERR),
-	LOCAL(LKEY_RIGHTS,	 "lkey-no-permission",	SXRC_UNCOUNTED,	LOC_PROT_ERR),
-	LOCAL(LKEY_BOUNDS,	 "lkey-out-of-bounds",	SXRC_UNCOUNTED,	LOC_PROT_ERR),
+	LOCAL_KEY(LKEY_UNKNOWN, "lkey-unknown", LOC_PROT_ERR),
+	LOCAL_KEY(LKEY_DOMAIN, "lkey-wrong-pd", LOC_PROT_ERR),
+	LOCAL_KEY(LKEY_RIGHTS, "lkey-no-permission", LOC_PROT_ERR),
+	LOCAL_KEY(LKEY_BOUNDS, "lkey-out-of-bounds", LOC_PROT_ERR),
 	DENIED(RKEY_UNKNOWN,	 "rkey-unknown"),
 	DENIED(RKEY_DOMAIN,	 "rkey-wrong-pd"),
 	DENIED(RKEY_RIGHTS,	 "rkey-no-permission"),
@@ -36,7 +37,8 @@ const struct sxrc_reason_info sxrc_reasons[] = {
 	INVALID(QP_RIGHTS,	 "qp-no-permission",	SXRC_UNCOUNTED,	REM_INV_REQ_ERR),
 	INVALID(OPCODE_SEQUENCE, "opcode-sequence",	SXRC_UNCOUNTED,	REM_INV_REQ_ERR),
 	INVALID(BAD_LENGTH,	 "bad-packet-length",	SXRC_UNCOUNTED,	REM_INV_REQ_ERR),
-	INVALID(MISALIGNED,	 "misaligned",		SXRC_UNCOUNTED,	REM_INV_REQ_ERR),
+	REASON(MISALIGNED,	 "misaligned",
+	       SXRC_UNCOUNTED, REM_INV_REQ_ERR, INVALID, REQ_ERR, true),
 	INVALID(TOO_MANY_READS,	 "too-many-reads",	SXRC_UNCOUNTED,	REM_INV_REQ_ERR),
 	INVALID(RECEIVE_TOO_SMALL, "receive-too-small",	SXRC_COUNT_RESP_LENGTH, LOC_LEN_ERR),
 	BAD_SRQ(SRQ_UNKNOWN,	 "srq-unknown"),

@@ -4,6 +4,12 @@
 
 #define HALF_PSN_SPACE BIT(23)
 
+void sxrc_responder_reset(struct sxrc_responder *r)
+{
+	*r = (struct sxrc_responder) { .answers = r->answers, .answers_kept = r->answers_kept };
+	memset(r->answers, 0, r->answers_kept * sizeof(*r->answers));
+}
+
 /* An ACK never replaces a NAK that has yet to be sent: the NAK says more. */
 static void owe_ack(struct sxrc_responder *r)
 {
@@ -41,6 +47,12 @@ static void accept_psns(struct sxrc_responder *r, u32 psns, bool ends_message)
 	r->expected_psn = (r->expected_psn + psns) & SXRC_24_BITS;
 	r->history = min_t(u32, r->history + psns, HALF_PSN_SPACE);
 	r->msn += ends_message;
+
+	/* A late packet has beaten the NAK, but what overtook it is still missing. */
+	if (r->syndrome == SXRC_NAK_SEQUENCE &&
+	    sxrc_psn_distance(r->discarded_psn, r->expected_psn) >= 0)
+		return;
+
 	r->refused = false;
 	if (r->syndrome)
 		r->syndrome = SXRC_ACK_NO_CREDITS;
@@ -74,7 +86,8 @@ static void execute(struct sxrc_engine *e, struct sxrc_descriptor *d)
 		}
 		accept_psns(&e->responder, psns, true);
 		/* The answer acknowledges all that came before it. */
-		e->responder.syndrome = 0;
+		if (!e->responder.refused)
+			e->responder.syndrome = 0;
 		return;
 	}
 
@@ -94,6 +107,7 @@ static void report_gap(struct sxrc_engine *e, const struct sxrc_packet *p)
 {
 	struct sxrc_responder *r = &e->responder;
 
+	r->discarded_psn = p->psn;
 	if (r->refused)
 		return;
 	sxrc_explain(e, SXRC_REASON_PSN_AHEAD, "got PSN %u but expected %u: %s",
@@ -158,6 +172,7 @@ void sxrc_responder_inject(struct sxrc_engine *e, const struct sxrc_packet *p, u
 	sxrc_explain(e, SXRC_REASON_INJECTED,
 		     "answered %s with PSN %u with NAK syndrome 0x%02x, as a fault rule asked",
 		     sxrc_packet_info(p)->name, p->psn, syndrome);
+	r->discarded_psn = p->psn;
 	if ((syndrome & SXRC_SYNDROME_KIND) == SXRC_SYNDROME_RNR)
 		owe_nak(r, SXRC_SYNDROME_RNR | e->attr.min_rnr_timer);
 	else if (syndrome == SXRC_NAK_SEQUENCE)

@@ -8,7 +8,7 @@
 
 #include "transport/work.h"
 
-#define SXRC_MAX_RD_ATOMIC 16
+#define SXRC_MAX_RD_ATOMIC 128
 
 /* The response to a READ or an atomic, kept in case the request comes again. */
 struct sxrc_answer {
@@ -16,9 +16,11 @@ struct sxrc_answer {
 	u32 psns;
 	u32 msn;
 	u32 srqn;
-	u64 original;		/* an atomic's result */
 	/* What is left to send. */
-	u64 va;
+	union {
+		u64 va;
+		u64 original;	/* an atomic's result */
+	};
 	u32 length;
 	u32 rkey;
 	u32 next_psn;
@@ -38,10 +40,12 @@ struct sxrc_responder {
 	u16 failure;		/* enum sxrc_reason; it ends the connection */
 	u8 fatal_syndrome;
 	u32 failed_psn;
+	u32 discarded_psn;	/* of the latest packet that came too early */
 
 	u32 answers_due;
 	u32 answers_made;
-	struct sxrc_answer answers[SXRC_MAX_RD_ATOMIC];
+	u32 answers_kept;	/* a power of two, and at least max_dest_rd_atomic */
+	struct sxrc_answer *answers;
 };
 
 /* Whether the next descriptor is a lone ACK or NAK, which is cheap to send. */
@@ -50,6 +54,7 @@ static inline bool sxrc_responder_owes_ack(const struct sxrc_responder *r)
 	return r->syndrome && !r->answers_due;
 }
 
+void sxrc_responder_reset(struct sxrc_responder *r);
 void sxrc_responder_receive(struct sxrc_engine *e, struct sxrc_descriptor *d);
 enum sxrc_progress sxrc_responder_produce(struct sxrc_engine *e, struct sxrc_outgoing *out,
 					  u32 max_packets);

@@ -2,6 +2,7 @@
 /* Creating and destroying QPs. */
 #include "runtime/multicast.h"
 #include "runtime/owner.h"
+#include "transport/answer.h"
 #include "transport/rdm.h"
 #include "trace.h"
 #include "verbs/verbs.h"
@@ -187,6 +188,8 @@ static void destroy_queues(struct sxrc_qp *qp)
 	sxrc_ring_destroy(qp->sq);
 	kvfree(qp->engine.sq.slots);
 	kvfree(qp->engine.rdm);
+	if (qp->engine.responder.answers != qp->first_answers)
+		kfree(qp->engine.responder.answers);
 }
 
 /* A target that a program creates arrives looking like a kernel QP with no PD. */
@@ -246,6 +249,7 @@ static int sxrc_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, stru
 
 	e = &qp->engine;
 	e->service = service;
+	sxrc_answer_keep_in(&e->responder, qp->first_answers, ARRAY_SIZE(qp->first_answers));
 	err = create_queues(qp, &handle->cap, udata) ?: create_peer_tables(e, &req) ?:
 	      reserve_number(dev, init->qp_type, &e->qpn);
 	if (err)

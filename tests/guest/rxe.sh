@@ -23,8 +23,8 @@ test_ud() {
 }
 
 test_atomic() {
-	# perftest gives each end its peer's depth, and rxe's exceeds sxrc's limit.
-	perftest ib_atomic_bw RC 8 50 -o 16
+	# perftest gives each end its peer's depth, so sxrc's must match rxe's.
+	perftest ib_atomic_bw RC 8 200
 }
 
 test_rdmacm() {

@@ -168,6 +168,8 @@ void sxrc_env_record(struct sxrc_engine *e, enum sxrc_reason reason, const char 
 	FILE *out;
 
 	CHECK(reason && sxrc_reasons[reason].name);
+	/* Otherwise the module would put a kernel user's pointer in a public log. */
+	CHECK(sxrc_reasons[reason].addresses || !strstr(format, "%llx"));
 	if (qp->reasons[reason]++ && !sim_verbose)
 		return;
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "qp.h"
+#include "transport/answer.h"
 #include "transport/rdm.h"
 
 #define FIRST_QPN	17
@@ -53,6 +54,11 @@ static void assign_gid(struct qp *qp)
 	qp->gid[SXRC_GID_SIZE - 1] = qp->e.qpn;
 }
 
+void qp_keep_answers(struct qp *qp, u32 count)
+{
+	sxrc_answer_keep_in(&qp->e.responder, sim_alloc(count * sizeof(struct sxrc_answer)), count);
+}
+
 static struct qp *create(enum sxrc_service service, u32 max_peers)
 {
 	struct qp *qp = sim_alloc(sizeof(*qp));
@@ -72,6 +78,7 @@ static struct qp *create(enum sxrc_service service, u32 max_peers)
 	e->sq.max_inline = MAX_INLINE;
 	e->sq.stride = (sizeof(struct sxrc_work) + MAX_INLINE + 7) & ~7;
 	e->sq.slots = sim_alloc(e->sq.size * e->sq.stride);
+	qp_keep_answers(qp, USUAL_DEPTH);
 	if (service == SXRC_RDM)
 		sxrc_rdm_init(e, sim_alloc(sxrc_rdm_size(max_peers, SQ_DEPTH)), max_peers);
 
@@ -159,8 +166,8 @@ static void connect_to(struct qp *qp, struct qp *peer, u32 mtu)
 			.retry_cnt = 7,
 			.rnr_retry = 7,
 			.min_rnr_timer = 12,
-			.max_rd_atomic = SXRC_MAX_RD_ATOMIC,
-			.max_dest_rd_atomic = SXRC_MAX_RD_ATOMIC,
+			.max_rd_atomic = USUAL_DEPTH,
+			.max_dest_rd_atomic = USUAL_DEPTH,
 		};
 	else
 		qp->e.link_mtu = mtu;

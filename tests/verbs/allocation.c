@@ -108,6 +108,30 @@ static void qps(void)
 	still_works(&p);
 }
 
+static int back_to_init(struct end *end)
+{
+	set_state(end->qp, IBV_QPS_RESET);
+	end_advance(end, IBV_QPS_INIT);
+	return 0;
+}
+
+/* The usual depth of READs needs no memory, and the greatest does. */
+static void deep_responder(void)
+{
+	struct ibv_qp_attr attr;
+	struct pair p;
+	int mask;
+
+	options.rd_atomic = 16;
+	open_for_failures(&p);
+	back_to_init(&p.server);
+	options.rd_atomic = 128;
+	mask = transition(&p.server, IBV_QPS_RTR, &attr);
+	EACH_FAILURE(ibv_modify_qp(p.server.qp, &attr, mask), back_to_init(&p.server));
+	pair_connect(&p);
+	still_works(&p);
+}
+
 static void changes(void)
 {
 	union ibv_gid group = { .raw = { 0xff, 0x0e, [15] = 1 } };
@@ -176,6 +200,7 @@ static void packets(void)
 static const struct test_case cases[] = {
 	CASE(objects, RC),
 	CASE(qps, RC | XRC | UD),
+	CASE(deep_responder, RC),
 	CASE(changes, UD_SRQ),
 	CASE(packets, UD),
 	CASE(new_link, 0),

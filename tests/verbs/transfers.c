@@ -111,10 +111,12 @@ static void atomic(struct pair *p, enum ibv_wr_opcode opcode, uint64_t compare_a
 	verify_blank(remote + 1, 8);
 }
 
-static void atomics(void)
+static void atomics_at_depth(uint8_t depth)
 {
 	struct pair p;
 
+	options.rd_atomic = depth;
+	options.depth = 2 * depth;
 	open_pair(&p);
 	*(uint64_t *)(p.server.buffer + 8) = 0x01020304ffffffff;
 	atomic(&p, IBV_WR_ATOMIC_FETCH_AND_ADD, 2, 0, 0x0102030500000001);
@@ -135,6 +137,12 @@ static void atomics(void)
 	}
 	check_eq(*(uint64_t *)(p.server.buffer + 8), 5 + options.depth);
 	pair_close(&p);
+}
+
+static void atomics(void)
+{
+	atomics_at_depth(16);
+	atomics_at_depth(128);
 }
 
 /* Inline data needs no key, and may change as soon as it is posted. */

@@ -218,7 +218,9 @@ static struct program start(struct pair pair, bool with_failure)
 	struct program p = { .plan = plan_new(pair, with_failure), .eagerness = 2 << random_below(6) };
 
 	pair.a->e.signal_all = chance(20);
-	pair.a->e.attr.max_rd_atomic = random_between(1, SXRC_MAX_RD_ATOMIC);
+	if (chance(20))
+		qp_keep_answers(pair.b, SXRC_MAX_RD_ATOMIC);
+	pair.a->e.attr.max_rd_atomic = random_between(1, pair.b->e.responder.answers_kept);
 	pair.b->e.attr.max_dest_rd_atomic = pair.a->e.attr.max_rd_atomic;
 	pair.b->e.attr.min_rnr_timer = random_between(1, 16);
 	if (chance(60))

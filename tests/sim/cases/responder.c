@@ -210,12 +210,62 @@ DIRECTED(too_many_reads)
 	struct pair p = reliable_pair();
 	u32 limit = random_below(SXRC_MAX_RD_ATOMIC + 1);
 
+	qp_keep_answers(p.b, SXRC_MAX_RD_ATOMIC);
 	p.b->e.attr.max_dest_rd_atomic = limit;
 	for (u32 i = 0; i < limit; i++)
 		inject(p, forge(p, SXRC_READ_REQUEST, 0));
 	finds_invalid(p, forge(p, SXRC_READ_REQUEST, 0), SXRC_REASON_TOO_MANY_READS);
 	/* Those within the limit were answered, ahead of both NAKs. */
 	CHECK_EQ(COUNTER(p.b, TX_PACKETS), limit + 2);
+}
+
+DIRECTED(answers_survive_a_deeper_responder)
+{
+	struct pair p = reliable_pair();
+	struct sxrc_packet read = forge(p, SXRC_READ_REQUEST, 0);
+
+	for (u32 i = random_below(100); i; i--) {
+		inject(p, read);
+		run_for(MS);
+		read = forge(p, SXRC_READ_REQUEST, 0);
+	}
+	inject(p, read);
+	run_for(MS);
+	qp_keep_answers(p.b, SXRC_MAX_RD_ATOMIC);
+	p.b->last_sent.psn = ~read.psn;
+	inject(p, read);
+	run_for(MS);
+	CHECK_EQ(p.b->last_sent.psn, read.psn);
+}
+
+/* Two packets change places, and both arrive before the responder can send. */
+DIRECTED(late_packet_beats_the_nak)
+{
+	struct pair p = reliable_pair();
+	struct sxrc_packet late = forge(p, chance(50) ? SXRC_WRITE_ONLY : SXRC_READ_REQUEST, 0);
+	struct sxrc_packet early;
+
+	late.dma_length = 0;
+	early = late;
+	early.psn = (late.psn + 1) & SXRC_24_BITS;
+	inject(p, early);
+	inject(p, late);
+	expect_nak(p, early.psn, 0x60);
+}
+
+/* The requester would ignore a NAK for a PSN that it has not sent. */
+DIRECTED(gap_closes_before_the_nak)
+{
+	struct pair p = reliable_pair();
+	struct sxrc_packet first = forge(p, SXRC_WRITE_ONLY, 0), second;
+
+	first.dma_length = 0;
+	second = first;
+	second.psn = (first.psn + 1) & SXRC_24_BITS;
+	inject(p, second);
+	inject(p, first);
+	inject(p, second);
+	expect_nak(p, second.psn, SXRC_ACK_NO_CREDITS);
 }
 
 DIRECTED(key_withdrawn_during_a_read)
