@@ -6,6 +6,8 @@
  * which in turn waits for room in the socket. Only a full queue loses events,
  * and the reader is told how many, at the place where they are missing.
  */
+#include <net/sock.h>
+
 #include "control/control.h"
 
 #define MAX_QUEUED	16384
@@ -16,6 +18,7 @@
 struct stream {
 	struct list_head node;
 	struct net *net;		/* the socket keeps it alive */
+	struct sock *reader;
 	u32 portid;
 	u32 qpn;			/* zero for all */
 	struct delayed_work work;
@@ -108,9 +111,10 @@ static struct sk_buff *next_message(struct stream *stream)
 static void deliver(struct work_struct *work)
 {
 	struct stream *stream = container_of(work, struct stream, work.work);
-	struct sk_buff *skb;
+	struct sk_buff *skb = NULL;
 
-	while (!IS_ERR_OR_NULL(skb = next_message(stream))) {
+	/* Once the reader has closed its socket, anyone may take its port ID. */
+	while (!sock_flag(stream->reader, SOCK_DEAD) && !IS_ERR_OR_NULL(skb = next_message(stream))) {
 		/* Sending consumes its skb, even if the socket has no room for it. */
 		struct sk_buff *copy = skb_clone(skb, GFP_KERNEL | __GFP_NOWARN);
 
@@ -156,6 +160,7 @@ static int add_stream(struct genl_info *info, struct stream *stream)
 		GENL_SET_ERR_MSG(info, "cannot attach to tracepoints (is CONFIG_TRACEPOINTS set?)");
 		return err;
 	}
+	sock_hold(stream->reader);
 	stream_count++;
 	list_add_rcu(&stream->node, &streams);
 	return 0;
@@ -170,6 +175,7 @@ int sxrc_stream_start(struct sk_buff *skb, struct genl_info *info)
 		return -ENOMEM;
 
 	stream->net = genl_info_net(info);
+	stream->reader = NETLINK_CB(skb).sk;
 	stream->portid = info->snd_portid;
 	stream->qpn = sxrc_request_u32(info, SXRC_A_QPN);
 	stream->dev = sxrc_request_device(info);
@@ -230,6 +236,7 @@ static void remove_stream(struct stream *stream)
 	synchronize_rcu();
 	cancel_delayed_work_sync(&stream->work);
 	__skb_queue_purge(&stream->queue);
+	sock_put(stream->reader);
 	kfree(stream);
 }
 

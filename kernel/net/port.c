@@ -64,6 +64,15 @@ void sxrc_port_detach(struct sxrc_port *port)
 	port->ndev = NULL;
 }
 
+static bool has_joined(struct in_device *in_dev, __be32 group)
+{
+	struct ip_mc_list *entry = rtnl_dereference(in_dev->mc_list);
+
+	while (entry && entry->multiaddr != group)
+		entry = rtnl_dereference(entry->next_rcu);
+	return entry;
+}
+
 /* Have the interface receive a multicast group. Calls nest. */
 int sxrc_port_join(struct sxrc_port *port, const u8 *group)
 {
@@ -79,8 +88,9 @@ int sxrc_port_join(struct sxrc_port *port, const u8 *group)
 	in_dev = __in_dev_get_rtnl(port->ndev);
 	if (!in_dev)
 		return -EAFNOSUPPORT;
+	/* This does not say whether it failed. */
 	ip_mc_inc_group(in_dev, address->s6_addr32[3]);
-	return 0;
+	return has_joined(in_dev, address->s6_addr32[3]) ? 0 : -ENOMEM;
 }
 
 void sxrc_port_leave(struct sxrc_port *port, const u8 *group)

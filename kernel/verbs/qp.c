@@ -292,7 +292,7 @@ static void free_qp(struct rcu_head *rcu)
 	kmem_cache_free(qp_cache, container_of(rcu, struct sxrc_qp, rcu));
 }
 
-/* Unpublish, stop, free. This must not fail: for a shared target, nobody listens. */
+/* Stop, unpublish, free. This must not fail: for a shared target, nobody listens. */
 static int sxrc_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 {
 	struct sxrc_ib_qp *handle = to_sxrc_ib_qp(ibqp);
@@ -300,19 +300,20 @@ static int sxrc_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 	struct sxrc_device *dev = qp->dev;
 
 	mutex_lock(&dev->qps_lock);
-	xa_erase(&dev->qps, ibqp->qp_num);
 	mutex_lock(&handle->lock);
 	handle->qp = NULL;
 	sxrc_qp_stop_for_good(qp);
 	mutex_unlock(&handle->lock);
+	/* A kernel user's poll looks up each completion's QP, so they go first. */
+	sxrc_cq_purge(qp->send_cq, ibqp->qp_num);
+	sxrc_cq_purge(qp->recv_cq, ibqp->qp_num);
+	xa_erase(&dev->qps, ibqp->qp_num);
 	/* Still under the lock: its namespace may be waiting to end. */
 	sxrc_route_release(&qp->route);
 	mutex_unlock(&dev->qps_lock);
 
 	sxrc_qp_abandon_receive(qp);
 	trace_sxrc_destroy(dev, ibqp->qp_num, 0);
-	sxrc_cq_purge(qp->send_cq, ibqp->qp_num);
-	sxrc_cq_purge(qp->recv_cq, ibqp->qp_num);
 	destroy_queues(qp);
 	call_rcu(&qp->rcu, free_qp);
 	if (ibqp->qp_type != IB_QPT_GSI)

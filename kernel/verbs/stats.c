@@ -78,7 +78,15 @@ static struct bound_counter *bound_of(struct rdma_counter *counter)
 
 static int sxrc_counter_update_stats(struct rdma_counter *counter)
 {
-	report(bound_of(counter)->counts, counter->stats);
+	struct sxrc_device *dev = to_sxrc_device(counter->device);
+	struct bound_counter *bound;
+
+	/* Some kernels let a reader in while they release the counter. */
+	mutex_lock(&dev->counters_lock);
+	bound = bound_of(counter);
+	if (bound)
+		report(bound->counts, counter->stats);
+	mutex_unlock(&dev->counters_lock);
 	return 0;
 }
 

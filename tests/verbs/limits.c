@@ -226,7 +226,8 @@ static void count_regions(void)
 	int used;
 
 	open_end(&end);
-	used = in_use("mr");
+	/* Every PD but this end's is the kernel's, and has a DMA MR that is not listed. */
+	used = in_use("mr") + in_use("pd") - 1;
 	CHECK_COUNT(limits.max_mr, used, ibv_reg_mr(end.pd, end.buffer, 1, 0), ibv_dereg_mr);
 }
 
