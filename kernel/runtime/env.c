@@ -8,10 +8,16 @@
 
 int sxrc_env_take_send(struct sxrc_engine *e, struct sxrc_work *work)
 {
-	struct sxrc_ring *ring = sxrc_engine_qp(e)->sq;
-	int posted = sxrc_ring_posted_or_ask(ring);
+	struct sxrc_qp *qp = sxrc_engine_qp(e);
+	struct sxrc_ring *ring = qp->sq;
 	const struct sxrc_send_wqe *wqe;
+	int posted;
 
+	/* Whoever has posted is about to ring, and will send it from their own CPU. */
+	if (qp->for_packet && ring->flags & SXRC_RING_DOORBELL)
+		return -EAGAIN;
+
+	posted = sxrc_ring_posted_or_ask(ring);
 	if (posted <= 0)
 		return posted ?: -EAGAIN;
 
@@ -21,7 +27,7 @@ int sxrc_env_take_send(struct sxrc_engine *e, struct sxrc_work *work)
 	barrier();
 	memcpy(work->body, wqe + 1,
 	       min_t(u32, sxrc_wqe_body_size(&work->wqe), ring->stride - sizeof(*wqe)));
-	trace_sxrc_post(sxrc_engine_qp(e), work);
+	trace_sxrc_post(qp, work);
 	return 0;
 }
 

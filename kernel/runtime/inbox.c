@@ -49,13 +49,12 @@ void sxrc_inbox_add(struct sxrc_run *run, struct sxrc_qp *qp, struct sk_buff *sk
 		qp->inbox_bytes += skb->truesize;
 		atomic_add(skb->truesize, &dev->inbox_bytes);
 		__skb_queue_tail(&qp->inbox, skb);
+		sxrc_qp_summon_locked(run, qp);
 	}
 	spin_unlock_irqrestore(&qp->lock, flags);
 
-	if (room) {
-		sxrc_run_poke(run, qp);
+	if (room)
 		return;
-	}
 	if (!closed)
 		sxrc_device_explain(dev, qp->engine.qpn, SXRC_REASON_INBOX_FULL,
 				    "QP %u dropped a packet: they arrive faster than it takes them",

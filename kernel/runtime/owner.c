@@ -16,67 +16,56 @@
 #define SHORT_TURN		4
 
 #define CONGESTION_PAUSE	(200 * NSEC_PER_USEC)
+#define DELIVERY_WAIT		(20 * NSEC_PER_USEC)
 #define INBOX_GRACE		NSEC_PER_SEC
 
 DEFINE_SRCU(sxrc_srcu);
 
-struct sxrc_backlog {
-	spinlock_t lock;	/* guards the list */
-	struct list_head qps;
-	struct work_struct work;
-};
-
 static DEFINE_PER_CPU(struct sxrc_run, runs);
-static DEFINE_PER_CPU(struct sxrc_backlog, backlogs);
 static struct workqueue_struct *workers;
 
 static void defer_locked(struct sxrc_qp *qp)
 {
-	struct sxrc_backlog *backlog = raw_cpu_ptr(&backlogs);
-
 	lockdep_assert_held(&qp->lock);
-	if (qp->backlog || qp->stops)
-		return;
-
-	qp->backlog = backlog;
-	spin_lock(&backlog->lock);
-	list_add_tail(&qp->backlog_node, &backlog->qps);
-	spin_unlock(&backlog->lock);
-	queue_work(workers, &backlog->work);
+	if (!qp->stops)
+		queue_work(workers, &qp->work);
 }
 
-void sxrc_qp_defer(struct sxrc_qp *qp)
-{
-	unsigned long flags;
-
-	spin_lock_irqsave(&qp->lock, flags);
-	if (qp->owner)
-		qp->poked = true;
-	else
-		defer_locked(qp);
-	spin_unlock_irqrestore(&qp->lock, flags);
-}
-
-static bool claim_locked(struct sxrc_run *run, struct sxrc_qp *qp)
+static bool claim_locked(struct sxrc_run *run, struct sxrc_qp *qp, bool for_packet)
 {
 	lockdep_assert_held(&qp->lock);
 	if (qp->owner || qp->stops)
 		return false;
 
 	WRITE_ONCE(qp->owner, run);
+	WRITE_ONCE(qp->for_packet, for_packet);
 	list_add_tail(&qp->run_node, &run->qps);
 	return true;
 }
 
-/* See to it that the QP gets a turn: in this run, or from its present owner. */
+/* See to it that the QP gets a turn: from its owner, in @run, or else from a worker. */
+void sxrc_qp_summon_locked(struct sxrc_run *run, struct sxrc_qp *qp)
+{
+	if (qp->owner)
+		qp->poked = true;
+	else if (run)
+		claim_locked(run, qp, false);
+	else
+		defer_locked(qp);
+}
+
 void sxrc_run_poke(struct sxrc_run *run, struct sxrc_qp *qp)
 {
 	unsigned long flags;
 
 	spin_lock_irqsave(&qp->lock, flags);
-	if (!claim_locked(run, qp))
-		qp->poked = true;
+	sxrc_qp_summon_locked(run, qp);
 	spin_unlock_irqrestore(&qp->lock, flags);
+}
+
+void sxrc_qp_defer(struct sxrc_qp *qp)
+{
+	sxrc_run_poke(NULL, qp);
 }
 
 static void update_engine(const struct sxrc_run *run, struct sxrc_qp *qp)
@@ -98,7 +87,7 @@ bool sxrc_run_claim_to_receive(struct sxrc_run *run, struct sxrc_qp *qp)
 	/* Only this CPU makes this run an owner, or ends that. */
 	if (READ_ONCE(qp->owner) != run) {
 		spin_lock_irqsave(&qp->lock, flags);
-		owned = claim_locked(run, qp);
+		owned = claim_locked(run, qp, true);
 		spin_unlock_irqrestore(&qp->lock, flags);
 	}
 	if (owned)
@@ -215,7 +204,7 @@ static void end_turn(struct sxrc_run *run, struct sxrc_qp *qp, bool more)
 	awaited = qp->stops;
 	WRITE_ONCE(qp->owner, NULL);
 	if (more && run->budget > 0)
-		claim_locked(run, qp);
+		claim_locked(run, qp, false);
 	else if (more)
 		defer_locked(qp);
 	spin_unlock_irqrestore(&qp->lock, flags);
@@ -276,11 +265,27 @@ void sxrc_qp_run(struct sxrc_qp *qp)
 	sxrc_run_end(run);
 }
 
+/*
+ * A program that replies to a message rings while the CPU that delivered it is
+ * still building the ACK. Left to that CPU, the reply would queue up behind all
+ * else that it has to do, while this one idled.
+ */
+static void let_delivery_finish(struct sxrc_run *run, struct sxrc_qp *qp)
+{
+	u64 until = run->now + DELIVERY_WAIT;
+
+	while (READ_ONCE(qp->owner) && READ_ONCE(qp->for_packet) && run->now < until) {
+		cpu_relax();
+		run->now = ktime_get_ns();
+	}
+}
+
 void sxrc_qp_doorbell(struct sxrc_qp *qp)
 {
 	struct sxrc_run *run = sxrc_run_begin();
 	u64 pause = 0;
 
+	let_delivery_finish(run, qp);
 	sxrc_run_poke(run, qp);
 	if (READ_ONCE(qp->owner) == run)
 		pause = sxrc_cork_time(&qp->cork, qp->sq->index, run->now);
@@ -301,28 +306,9 @@ static enum hrtimer_restart timer_fired(struct hrtimer *timer)
 	return HRTIMER_NORESTART;
 }
 
-/* One QP a call: the work queue then shares the CPU out between all its users. */
-static void serve_backlog(struct work_struct *work)
+static void continue_in_worker(struct work_struct *work)
 {
-	struct sxrc_backlog *backlog = container_of(work, struct sxrc_backlog, work);
-	struct sxrc_run *run = sxrc_run_begin();
-	struct sxrc_qp *qp;
-
-	spin_lock_irq(&backlog->lock);
-	qp = list_first_entry_or_null(&backlog->qps, struct sxrc_qp, backlog_node);
-	if (qp)
-		list_del_init(&qp->backlog_node);
-	if (!list_empty(&backlog->qps))
-		queue_work(workers, work);
-	spin_unlock_irq(&backlog->lock);
-
-	if (qp) {
-		spin_lock_irq(&qp->lock);
-		qp->backlog = NULL;
-		spin_unlock_irq(&qp->lock);
-		sxrc_run_poke(run, qp);
-	}
-	sxrc_run_end(run);
+	sxrc_qp_run(container_of(work, struct sxrc_qp, work));
 	cond_resched();
 }
 
@@ -357,7 +343,7 @@ void sxrc_qp_init_owner(struct sxrc_qp *qp)
 {
 	spin_lock_init(&qp->lock);
 	__skb_queue_head_init(&qp->inbox);
-	INIT_LIST_HEAD(&qp->backlog_node);
+	INIT_WORK(&qp->work, continue_in_worker);
 	hrtimer_setup(&qp->timer, timer_fired, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_SOFT);
 	qp->timer_at = SXRC_NEVER;
 }
@@ -370,14 +356,7 @@ void sxrc_qp_stop_for_good(struct sxrc_qp *qp)
 {
 	sxrc_qp_stop(qp);
 	hrtimer_cancel(&qp->timer);
-
-	spin_lock_irq(&qp->lock);
-	if (qp->backlog) {
-		spin_lock(&qp->backlog->lock);
-		list_del_init(&qp->backlog_node);
-		spin_unlock(&qp->backlog->lock);
-	}
-	spin_unlock_irq(&qp->lock);
+	cancel_work_sync(&qp->work);
 	sxrc_inbox_close(qp);
 }
 
@@ -385,16 +364,15 @@ int sxrc_owner_init(void)
 {
 	int cpu;
 
-	for_each_possible_cpu(cpu) {
-		struct sxrc_backlog *backlog = per_cpu_ptr(&backlogs, cpu);
-
+	for_each_possible_cpu(cpu)
 		INIT_LIST_HEAD(&per_cpu_ptr(&runs, cpu)->qps);
-		spin_lock_init(&backlog->lock);
-		INIT_LIST_HEAD(&backlog->qps);
-		INIT_WORK(&backlog->work, serve_backlog);
-	}
-	/* Unbound, so that it need not share a CPU with the program that polls. */
-	workers = alloc_workqueue("sxrc", WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
+
+	/*
+	 * Unbound, so that a worker need not share a CPU with the program that
+	 * polls. Workers never sleep, so more than one for each CPU is no use.
+	 */
+	workers = alloc_workqueue("sxrc", WQ_UNBOUND | WQ_MEM_RECLAIM,
+				  min_t(int, num_possible_cpus(), WQ_MAX_ACTIVE));
 	return workers ? 0 : -ENOMEM;
 }
 

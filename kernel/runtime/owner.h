@@ -38,6 +38,7 @@ struct sxrc_run *sxrc_run_begin(void);
 void sxrc_run_end(struct sxrc_run *run);
 bool sxrc_run_claim_to_receive(struct sxrc_run *run, struct sxrc_qp *qp);
 void sxrc_run_poke(struct sxrc_run *run, struct sxrc_qp *qp);
+void sxrc_qp_summon_locked(struct sxrc_run *run, struct sxrc_qp *qp);
 
 /* Run the QP now. Interrupts are on, and the caller holds no spinlock. */
 void sxrc_qp_run(struct sxrc_qp *qp);

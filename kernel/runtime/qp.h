@@ -13,7 +13,6 @@
 #include "runtime/rq.h"
 #include "transport/engine.h"
 
-struct sxrc_backlog;
 struct sxrc_run;
 
 struct sxrc_qp {
@@ -30,11 +29,11 @@ struct sxrc_qp {
 	spinlock_t lock;		/* guards this group */
 	struct sxrc_run *owner;
 	u32 stops;			/* while not zero, nobody may claim it */
+	bool for_packet;		/* its owner came only to deliver one */
 	bool poked;			/* its owner must look again */
 	struct sk_buff_head inbox;
 	u32 inbox_bytes;
-	struct sxrc_backlog *backlog;	/* that it waits in, if any */
-	struct list_head backlog_node;	/* under that backlog's lock */
+	struct work_struct work;
 
 	/* The rest belongs to the owner, or to whoever has stopped the QP. */
 	struct list_head run_node;
