@@ -4,8 +4,9 @@
  * stack. Payload is copied first and the CRC taken of the copy: the program may
  * change its buffer at any time.
  *
- * With GSO, packets of equal size share one trip through the stack. Each carries
- * the ICRC that will be right once segmentation has given it its own headers.
+ * With GSO, packets of equal size share one trip through the stack: those of a
+ * large message, or a stream of small ones. Each carries the ICRC that will be
+ * right once segmentation has given it its own headers.
  */
 #include <linux/sizes.h>
 #include <net/ip.h>
@@ -18,6 +19,8 @@
 
 #define MAX_BATCH_BYTES		(GSO_LEGACY_MAX_SIZE - 1 - SXRC_IPV6_SIZE - SXRC_UDP_SIZE)
 #define MAX_BATCH_PACKETS	64U
+#define SMALL_BATCH_PACKETS	16
+#define SMALL_PACKET		(SZ_1K + SXRC_MAX_HEADER_SIZE + SXRC_ICRC_SIZE)
 
 /* Less than a default qdisc holds, even of the smallest packets. */
 #define MAX_IN_TRANSIT		SZ_512K
@@ -81,18 +84,20 @@ static void write_packet(struct sxrc_cursor *to, const u8 *ip, u16 segment,
 	sxrc_cursor_write(to, trailer, padding + SXRC_ICRC_SIZE);
 }
 
-static noinline void write_packets(struct sk_buff *skb, const struct sxrc_packet *batch,
+static noinline void write_packets(struct sxrc_batch *batch, const struct sxrc_packet *run,
 				   struct sxrc_cursor *payload)
 {
+	struct sk_buff *skb = batch->skb;
 	struct sxrc_skb_view view;
 	struct sxrc_cursor to = sxrc_skb_cursor(skb, &view);
 
-	sxrc_cursor_skip(&to, skb_transport_offset(skb) + SXRC_UDP_SIZE);
-	for (u32 i = 0; i < batch->count; i++) {
-		struct sxrc_packet packet = part_of(batch, i, 1);
+	sxrc_cursor_skip(&to, batch->length);
+	for (u32 i = 0; i < run->count; i++) {
+		struct sxrc_packet packet = part_of(run, i, 1);
 
-		write_packet(&to, skb->data, i, &packet, payload);
+		write_packet(&to, skb->data, batch->count++, &packet, payload);
 	}
+	batch->length += sxrc_packet_size(run);
 }
 
 /* Segmentation insists on a UDP checksum, where RoCEv2 would have zero. */
@@ -136,48 +141,102 @@ void sxrc_udp_output(struct sk_buff *skb)
 		ip6_local_out(sock_net(sk), sk, skb);
 }
 
-static enum sxrc_reason send_batch(struct sock *sk, struct sxrc_route *route,
-				   const struct sxrc_packet *batch, u32 first_size,
-				   struct sxrc_cursor *payload, struct sk_buff **keep)
+/* Start an skb with @room bytes, for packets of @size. */
+static enum sxrc_reason open_batch(struct sxrc_batch *batch, struct sock *sk,
+				   struct sxrc_route *route, u32 size, u32 room)
 {
-	bool ipv4 = sxrc_path_is_ipv4(&route->path);
 	u32 ip_size = sxrc_path_ip_size(&route->path);
-	u32 size = sxrc_packet_size(batch);
+	u32 headers = ip_size + SXRC_UDP_SIZE;
 	struct sk_buff *skb;
 
 	/* A fragment would not be a RoCEv2 packet. */
-	if (ip_size + SXRC_UDP_SIZE + first_size > dst_mtu(route->dst))
+	if (headers + size > dst_mtu(route->dst))
 		return SXRC_REASON_PATH_MTU;
 
-	skb = sxrc_skb_alloc(LL_RESERVED_SPACE(READ_ONCE(route->dst->dev)),
-			     ip_size + SXRC_UDP_SIZE, size);
+	skb = sxrc_skb_alloc(LL_RESERVED_SPACE(READ_ONCE(route->dst->dev)), headers, room);
 	if (!skb)
 		return SXRC_REASON_NO_MEMORY;
 
 	skb_reset_network_header(skb);
 	skb_set_transport_header(skb, ip_size);
-	sxrc_ip_build(skb->data, &route->path, route->source_port, route->ip_id, size);
-	route->ip_id += batch->count;
-	write_packets(skb, batch, payload);
-	if (batch->count > 1)
-		mark_batch(skb, ipv4, batch->count, first_size);
-
+	sxrc_ip_build(skb->data, &route->path, route->source_port, route->ip_id, room);
 	skb_set_owner_w(skb, sk);
 	/* A flow of its own, although the socket is shared. */
 	skb_set_hash(skb, hash_32(route->source_port, 32), PKT_HASH_TYPE_L4);
 	skb_dst_set(skb, dst_clone(route->dst));
-
-	if (keep)
-		*keep = skb;
-	else
-		sxrc_udp_output(skb);
+	*batch = (struct sxrc_batch) { .skb = skb, .size = size, .length = headers };
 	return SXRC_OK;
 }
 
-/* With @keep, a single packet is only built, and left there for sxrc_udp_output(). */
-enum sxrc_reason sxrc_udp_send(struct sxrc_port *port, struct sxrc_route *route,
-			       const struct sxrc_packet *run, struct sxrc_cursor payload,
-			       struct sk_buff **keep)
+static struct sk_buff *close_batch(struct sxrc_batch *batch, struct sxrc_route *route)
+{
+	struct sk_buff *skb = batch->skb;
+
+	if (batch->length < skb->len) {
+		/* This can fail only for a clone. */
+		pskb_trim_unique(skb, batch->length);
+		sxrc_ip_build(skb->data, &route->path, route->source_port, route->ip_id,
+			      skb->len - skb_transport_offset(skb) - SXRC_UDP_SIZE);
+	}
+	if (batch->count > 1)
+		mark_batch(skb, sxrc_path_is_ipv4(&route->path), batch->count, batch->size);
+	route->ip_id += batch->count;
+	batch->skb = NULL;
+	return skb;
+}
+
+/* Send the messages that were waiting for others to join them. */
+void sxrc_udp_flush(struct sxrc_outbox *outbox, struct sxrc_route *route)
+{
+	sxrc_udp_output(close_batch(&outbox->batch, route));
+}
+
+/* Only a reliable QP's stream of small messages goes without asking for ACKs. */
+static bool another_follows(const struct sxrc_packet *p)
+{
+	const struct sxrc_opcode_info *info = sxrc_packet_info(p);
+
+	return !p->ack_request && (info->service == SXRC_RC || info->service == SXRC_XRC) &&
+	       (info->layout & (SXRC_FIRST | SXRC_LAST | SXRC_RESPONSE)) == (SXRC_FIRST | SXRC_LAST);
+}
+
+/* An ACK that later packets overtake is merely stale. */
+static bool can_wait(const struct sxrc_packet *p)
+{
+	return sxrc_packet_info(p)->operation == SXRC_OP_ACK && p->syndrome == SXRC_ACK_NO_CREDITS;
+}
+
+/* @run is one packet of @size, or a batch that starts with one. */
+static enum sxrc_reason send_batch(struct sxrc_outbox *outbox, struct sock *sk,
+				   struct sxrc_route *route, const struct sxrc_packet *run,
+				   struct sxrc_cursor *payload, u32 size, bool gso)
+{
+	struct sxrc_batch *batch = &outbox->batch;
+	bool linger = gso && run->count == 1 && size <= SMALL_PACKET && another_follows(run);
+
+	if (batch->skb && (run->count > 1 || size != batch->size))
+		sxrc_udp_flush(outbox, route);
+	if (!batch->skb) {
+		u32 room = linger ? SMALL_BATCH_PACKETS * size : sxrc_packet_size(run);
+		enum sxrc_reason reason = open_batch(batch, sk, route, size, room);
+
+		if (reason)
+			return reason;
+	}
+
+	write_packets(batch, run, payload);
+	if (linger && batch->length < batch->skb->len)
+		return SXRC_OK;
+	if (batch->count == 1 && can_wait(run) && !outbox->ack)
+		outbox->ack = close_batch(batch, route);
+	else
+		sxrc_udp_flush(outbox, route);
+	return SXRC_OK;
+}
+
+enum sxrc_reason sxrc_udp_send(struct sxrc_outbox *outbox, struct sxrc_port *port,
+			       struct sxrc_route *route, const struct sxrc_packet *run,
+			       struct sxrc_cursor payload)
 {
 	enum sxrc_gso mode = READ_ONCE(port->gso);
 	bool gso = mode == SXRC_GSO_ON || (mode == SXRC_GSO_AUTO && route->veth);
@@ -186,10 +245,10 @@ enum sxrc_reason sxrc_udp_send(struct sxrc_port *port, struct sxrc_route *route,
 
 	for (u32 sent = 0; sent < run->count && !reason;) {
 		u32 size = size_of_packet(run, sent);
-		struct sxrc_packet batch = part_of(run, sent, gso ? batch_length(run, sent, size) : 1);
+		struct sxrc_packet part = part_of(run, sent, gso ? batch_length(run, sent, size) : 1);
 
-		reason = send_batch(sk, route, &batch, size, &payload, keep);
-		sent += batch.count;
+		reason = send_batch(outbox, sk, route, &part, &payload, size, gso);
+		sent += part.count;
 	}
 	return reason;
 }

@@ -82,12 +82,6 @@ static enum sxrc_reason send_local(struct sxrc_run *run, struct sxrc_qp *qp,
 	return SXRC_OK;
 }
 
-/* An ACK that later packets overtake is merely stale. */
-static bool can_wait(const struct sxrc_packet *p)
-{
-	return sxrc_packet_info(p)->operation == SXRC_OP_ACK && p->syndrome == SXRC_ACK_NO_CREDITS;
-}
-
 /* A packet that cannot be sent is lost, and the transport deals with that. */
 void sxrc_link_send(struct sxrc_run *run, struct sxrc_qp *qp, struct sxrc_descriptor *d)
 {
@@ -102,8 +96,7 @@ void sxrc_link_send(struct sxrc_run *run, struct sxrc_qp *qp, struct sxrc_descri
 	if (!reason && qp->route.local && !READ_ONCE(qp->dev->force_wire))
 		reason = send_local(run, qp, d);
 	else if (!reason)
-		reason = sxrc_udp_send(port, &qp->route, &d->packet, d->payload,
-				       can_wait(&d->packet) && !run->ack ? &run->ack : NULL);
+		reason = sxrc_udp_send(&run->outbox, port, &qp->route, &d->packet, d->payload);
 
 	if (reason)
 		sxrc_explain(&qp->engine, reason, "could not send a packet from %pI6c to %pI6c: %s",

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include <linux/wait_bit.h>
 
-#include "net/transmit.h"
 #include "runtime/inbox.h"
 #include "runtime/link.h"
 #include "runtime/owner.h"
@@ -181,6 +180,8 @@ static bool take_turn(struct sxrc_run *run, struct sxrc_qp *qp)
 		quota = 1;
 
 	more = produce(run, qp, quota);
+	if (run->outbox.batch.skb)
+		sxrc_udp_flush(&run->outbox, &qp->route);
 	if (more && congested && fresh) {
 		pause_until = e->now + CONGESTION_PAUSE;
 		more = false;
@@ -243,9 +244,9 @@ void sxrc_run_end(struct sxrc_run *run) __releases(RCU)
 
 		list_del(&qp->run_node);
 		end_turn(run, qp, take_turn(run, qp));
-		if (run->ack)
-			sxrc_udp_output(run->ack);
-		run->ack = NULL;
+		if (run->outbox.ack)
+			sxrc_udp_output(run->outbox.ack);
+		run->outbox.ack = NULL;
 		if (before - run->budget > SHORT_TURN && !list_empty(&run->qps))
 			run->now = ktime_get_ns();
 	}

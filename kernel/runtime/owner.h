@@ -4,8 +4,8 @@
  *
  * A QP has one owner at a time. Whoever has something for an idle QP (a
  * doorbell, a packet, a timer) claims it and runs its engine there and then.
- * Whoever finds it owned leaves a note or a packet and goes away: on the data
- * path, nobody waits for a QP.
+ * Whoever finds it owned leaves a note or a packet and goes away. Only a doorbell
+ * may wait, for a few microseconds.
  *
  * A run is one such visit by one CPU, with bottom halves disabled, under RCU and
  * sxrc_srcu. It gives turns to the QPs that it has claimed, until they are idle
@@ -14,6 +14,7 @@
 #ifndef SXRC_RUNTIME_OWNER_H
 #define SXRC_RUNTIME_OWNER_H
 
+#include "net/transmit.h"
 #include "runtime/qp.h"
 
 struct sxrc_run {
@@ -24,8 +25,7 @@ struct sxrc_run {
 	u64 now;
 	struct list_head qps;
 	struct sxrc_outgoing out;
-	/* Sent once its QP is free again, for the program may be posting a reply. */
-	struct sk_buff *ack;
+	struct sxrc_outbox outbox;
 };
 
 /* Within transmit the engine's output is in use, so arrivals wait in inboxes. */
