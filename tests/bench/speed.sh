@@ -7,7 +7,7 @@
 on none
 time_limit 1800
 
-RUNS=3
+RUNS=5
 
 sample() {
 	[[ $3 =~ ^[0-9]+(\.[0-9]+)?$ ]] || fail "no figure for $1 in: $(<client.out)"
@@ -17,16 +17,14 @@ sample() {
 # perftest FIGURE COLUMN ITERATIONS PROGRAM ARGUMENT...
 # ITERATIONS are rxe's; sxrc gets five times as many, to run for about as long.
 perftest() {
-	local count=$3 label=$DEVICE_TYPE run
+	local count=$3 label=$DEVICE_TYPE
 
 	[[ $DEVICE_TYPE == rxe ]] || count=$(($3 * 5))
 	[[ " $* " != *' XRC '* ]] || label=sxrc-xrc
-	for ((run = 0; run < RUNS; run++)); do
-		pair tcp:18515 "${@:4}" -F -n "$count" -d "$SERVER_DEV" -x "$SERVER_GID" \
-			-- "${@:4}" -F -n "$count" -d "$CLIENT_DEV" -x "$CLIENT_GID" "$SERVER_ADDR"
-		sample "$1" "$label" "$(awk -v column="$2" \
-			'$1 ~ /^[0-9]+$/ && NF >= 5 { print $column }' client.out)"
-	done
+	pair tcp:18515 "${@:4}" -F -n "$count" -d "$SERVER_DEV" -x "$SERVER_GID" \
+		-- "${@:4}" -F -n "$count" -d "$CLIENT_DEV" -x "$CLIENT_GID" "$SERVER_ADDR"
+	sample "$1" "$label" "$(awk -v column="$2" \
+		'$1 ~ /^[0-9]+$/ && NF >= 5 { print $column }' client.out)"
 }
 
 # As perftest, and for sxrc once more over XRC.
@@ -36,15 +34,13 @@ both_transports() {
 }
 
 event_latency() {
-	local run options=(-e -s 64 -n 2000)
+	local options=(-e -s 64 -n 2000)
 
-	for ((run = 0; run < RUNS; run++)); do
-		pair tcp:18515 ibv_rc_pingpong "${options[@]}" -d "$SERVER_DEV" -g "$SERVER_GID" \
-			-- ibv_rc_pingpong "${options[@]}" -d "$CLIENT_DEV" -g "$CLIENT_GID" \
-			"$SERVER_ADDR"
-		sample event-latency "$DEVICE_TYPE" \
-			"$(awk '/usec.iter/ { print $(NF - 1) / 2 }' client.out)"
-	done
+	pair tcp:18515 ibv_rc_pingpong "${options[@]}" -d "$SERVER_DEV" -g "$SERVER_GID" \
+		-- ibv_rc_pingpong "${options[@]}" -d "$CLIENT_DEV" -g "$CLIENT_GID" \
+		"$SERVER_ADDR"
+	sample event-latency "$DEVICE_TYPE" \
+		"$(awk '/usec.iter/ { print $(NF - 1) / 2 }' client.out)"
 }
 
 # The columns are perftest's typical latency, average bandwidth and message rate.
@@ -73,13 +69,17 @@ lossy_link() {
 	both_transports write-loss 4 200 ib_write_bw -s 65536 -N
 }
 
-# with_each_driver LINK FUNCTION
+# with_each_driver LINK FUNCTION: they take turns, as a shared host's speed drifts.
 with_each_driver() {
+	local run
+
 	LINK=$1
-	for DEVICE_TYPE in rxe sxrc; do
-		topology "$LINK"
-		"$2"
-		topology_remove
+	for ((run = 0; run < RUNS; run++)); do
+		for DEVICE_TYPE in rxe sxrc; do
+			topology "$LINK"
+			"$2"
+			topology_remove
+		done
 	done
 }
 
