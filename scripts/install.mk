@@ -17,7 +17,7 @@ install_link = mkdir -p $(dir $(call destination,$1)) && \
 live = $(if $(DESTDIR),,if [ "$$(id -u)" = 0 ]; then PATH="$$PATH:/sbin" $1; fi)
 
 .PHONY: install install-user install-modules uninstall
-.PHONY: $(INSTALL_TARGETS) $(UNINSTALL_TARGETS)
+.PHONY: $(INSTALL_TARGETS)
 install: install-modules install-user
 
 install-user: user $(INSTALL_TARGETS)
@@ -31,7 +31,7 @@ install-modules: modules
 	install -D -m 644 $(BUILD)/$(KRELEASE)/kernel/sxrc.ko $(DESTDIR)$(MODDIR)/sxrc.ko
 	@$(call live,depmod $(KRELEASE))
 
-uninstall: $(UNINSTALL_TARGETS)
+uninstall:
 	@rm -f $(foreach f,$(INSTALL_PROGRAMS) $(INSTALL_DATA) $(INSTALL_LINKS),\
 		$(call destination,$f))
 	@find $(DESTDIR)$(DATADIR)/sxrc -type d -empty -delete 2>/dev/null || true

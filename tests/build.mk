@@ -30,13 +30,13 @@ test-matrix:
 	@tests/matrix/run $(T)
 
 test-install:
-	@scripts/need build guest deb roots install
+	@scripts/need build guest test deb roots install
 	@tests/run -s install $(RUN_PATTERNS)
 
 test-fresh:
-	@scripts/need build roots
+	@scripts/need build test roots
 	@tests/run -s fresh $(RUN_PATTERNS)
 
 test-action:
-	@scripts/need build lint
+	@scripts/need build guest lint test
 	@tests/run -s action

@@ -17,6 +17,8 @@ prepare_injection() {
 	inject times -1
 	echo 0 >/sys/kernel/debug/fail_usercopy/verbose
 	echo 0 >/sys/kernel/debug/fail_page_alloc/min-order
+	# Rings are made of such pages.
+	echo 0 >/sys/kernel/debug/fail_page_alloc/ignore-gfp-highmem
 	defer inject ignore-gfp-wait 1
 	defer inject probability 0
 }
@@ -48,6 +50,8 @@ test_soak() {
 	jobs+=($!)
 	CLIENT_DEV=$SERVER_DEV CLIENT_GID=$SERVER_GID \
 		repeat_until "$end" verbs_transfers 'mixed-*rc*' &
+	jobs+=($!)
+	repeat_until "$end" verbs_rdm dead_peer &
 	jobs+=($!)
 	repeat_until "$end" verbs_random &
 	jobs+=($!)

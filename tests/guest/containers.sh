@@ -10,7 +10,8 @@ remove_group() {
 	[[ ! -d /sys/fs/cgroup/verbs ]] || rmdir /sys/fs/cgroup/verbs
 }
 
-test_shared() {
+# A namespace with the server's address, a device, and no way out.
+add_twin() {
 	ip netns add twin
 	ip -netns twin -batch - <<-END
 		link set lo up
@@ -20,8 +21,13 @@ test_shared() {
 	END
 	ip netns exec twin rdma link add twin type sxrc netdev eth0
 	wait_for_gid twin "$SERVER_ADDR"
+	export TWIN_DEV=twin TWIN_GID=$GID_INDEX
+}
+
+test_shared() {
+	add_twin
 	defer remove_group
-	TWIN_DEV=twin TWIN_GID=$GID_INDEX verbs_containers
+	verbs_containers
 }
 
 leave_exclusive_mode() {
@@ -34,6 +40,9 @@ test_exclusive() {
 	wait_until 20 rdma system set netns exclusive
 	defer leave_exclusive_mode
 	topology veth
+	add_twin
+	verbs_containers isolation
+	rdma dev set twin netns twin
 	rdma dev set "$SERVER_DEV" netns server
 	rdma dev set "$CLIENT_DEV" netns client
 	assert_eq "$(rdma dev show)" '' 'the devices of the initial namespace'

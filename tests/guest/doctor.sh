@@ -19,16 +19,18 @@ diagnoses() {
 	assert_match "$OUTPUT" "$2"
 }
 
-# hiding FOLDER COMMAND...
+# hiding 'FOLDER...' COMMAND...
 hiding() {
 	# shellcheck disable=SC2016
-	unshare -m sh -c 'mount -t tmpfs none "$0" && exec "$@"' "$@"
+	unshare -m sh -c 'for f in $0; do mount -t tmpfs none "$f" || exit; done; exec "$@"' "$@"
 }
 
 test_machine() {
 	stage
 	diagnoses 'module device' 'installed but not loaded.*fix:  sudo modprobe sxrc'
 	diagnoses 'module device' 'not installed for this kernel.*sxrc-dkms' hiding /run/modprobe.d
+	diagnoses 'kernel module device' 'has no RDMA support' \
+		hiding '/run/modprobe.d /lib/modules /sys/module'
 	modprobe sxrc
 	diagnoses device 'port 4791 is free.*fix:  sudo rdma link add'
 	diagnoses 'kernel device' 'Linux 2\.6.* is too old' setarch --uname-2.6

@@ -2,6 +2,9 @@
 # shellcheck shell=bash
 #
 # Adding and deleting devices.
+# shellcheck source-path=SCRIPTDIR
+. "$(dirname "${BASH_SOURCE[0]}")/../verbs/cycles.sh"
+
 on none
 time_limit 120
 
@@ -12,12 +15,28 @@ log_lines() {
 test_port_taken() {
 	modprobe -a sxrc rdma_rxe
 	ip link add eth0 type dummy
+	# Newer kernels' rxe takes the port only with its first device.
+	ip link add occupant type veth
+	rdma link add rxe0 type rxe netdev occupant
 	expect_kernel_log 'sxrc.*4791'
 	assert_fails 'Address already in use' rdma link add sxrc0 type sxrc netdev eth0
 	assert_eq "$(log_lines 4791)" 1 'the number of messages'
+	rdma link delete rxe0
 	assert_eq "$(rdma link show)" '' 'the list of links'
 	rmmod rdma_rxe
 	wait_until 5 rdma link add sxrc0 type sxrc netdev eth0
+}
+
+# Tables sized for the limits would take tens of MiB.
+test_empty_device_is_small() {
+	local before
+
+	topology one
+	ip link add eth1 type dummy
+	before=$(kernel_memory)
+	rdma link add second type sxrc netdev eth1
+	kernel_memory_is_below $((before + 6144)) ||
+		fail "the kernel's memory grew from $before to $(kernel_memory) KiB"
 }
 
 # Other providers claim devices by name.

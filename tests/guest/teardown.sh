@@ -4,10 +4,11 @@
 # Things go away under traffic.
 # shellcheck source-path=SCRIPTDIR
 . "$(dirname "${BASH_SOURCE[0]}")/../verbs/cycles.sh"
+. "$TOP/tests/apps/lib/nvme.sh"
 
 on veth
 on 'one veth' test_objects
-on one test_load_cycles
+on one test_load_cycles test_device_under_its_users
 time_limit 180
 
 test_objects() {
@@ -20,6 +21,32 @@ test_device() {
 	server rdma link add "$SERVER_DEV" type sxrc netdev "$SERVER_IF"
 	end_wait SERVER
 	verbs_disturb 'rmmod sxrc'
+}
+
+# rdma_cm and a kernel user each have their own way of leaving a device.
+test_device_under_its_users() {
+	local command=(rping -a "$SERVER_ADDR" -V) reader pinger
+
+	truncate -s 1M disk
+	nvme_serve disk "$SERVER_ADDR"
+	nvme_attach "$SERVER_ADDR"
+	nvme_round 256K 1M
+	start_server cm:7174 "${command[@]}" -s
+	"${command[@]}" -c &>client.out &
+	pinger=$!
+	while dd "if=$DISK" of=/dev/null bs=64K iflag=direct status=none; do :; done &
+	reader=$!
+	wait_until 30 has_counted rx_read_requests 100
+
+	allow_kernel_log 'nvme|I/O error'
+	timeout $((20 * ${TEST_TIME_FACTOR:-1})) rdma link delete "$SERVER_DEV"
+	wait "$reader"
+	wait "$pinger" || true
+	assert_match "$(<client.out)" 'DEVICE_REMOVAL|device removal|DISCONNECT|poll error'
+}
+
+has_counted() {
+	(($(counter "$SERVER_DEV" "$1") >= $2))
 }
 
 test_interface() {

@@ -93,6 +93,11 @@ expect_kernel_log() {
 	echo "$1" >>"$SCRATCH/.expected"
 }
 
+# allow_kernel_log REGEX: this test may warn in matching lines.
+allow_kernel_log() {
+	echo "$1" >>"$SCRATCH/.allowed"
+}
+
 # Print what the kernel has logged since the test began.
 kernel_log() {
 	dmesg --notime

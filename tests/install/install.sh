@@ -47,6 +47,16 @@ test_clone() {
 	check_user_program
 }
 
+# With an empty cache the runner also builds the module, from the source it carries.
+test_moved_tree() {
+	MAKEFLAGS='' make -s -C "$TOP" BUILD="$PWD/build" install-user DESTDIR="$PWD/stage"
+	mv stage moved
+	rm -r build
+	assert_status 0 env -u SXRC_BUILD PATH=/usr/bin SXRC_CACHE="$PWD/cache" \
+		moved/usr/local/bin/sxrc-run -- ibv_devinfo
+	assert_match "$OUTPUT" 'sxrc0.*PORT_ACTIVE'
+}
+
 # Runs in the guest, whose changes to the system are discarded.
 install_with_dkms() {
 	local release

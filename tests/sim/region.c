@@ -150,14 +150,6 @@ void buffer_store(const struct buffer *b, const void *data, u32 length)
 	transfer(b->region, b->region->shadow, true);
 }
 
-/* The buffer starts with @data. The rest of it may hold anything. */
-void buffer_check_start(const struct buffer *b, const u8 *data, u32 length)
-{
-	region_accept(b->region);
-	buffer_expect(b, data, length);
-	region_check(b->region);
-}
-
 struct region *region_find(u32 key)
 {
 	return (key & 0xff) == KEY_TAG && key >> 8 < region_count ? regions[key >> 8] : NULL;

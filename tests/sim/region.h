@@ -42,6 +42,5 @@ struct buffer buffer_new(const void *pd, u32 length);
 u8 *buffer_contents(const struct buffer *b);
 void buffer_expect(const struct buffer *b, const u8 *data, u32 length);
 void buffer_store(const struct buffer *b, const void *data, u32 length);
-void buffer_check_start(const struct buffer *b, const u8 *data, u32 length);
 
 #endif /* SXRC_SIM_REGION_H */

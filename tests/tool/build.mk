@@ -6,10 +6,9 @@ TOOL_TESTS := $(patsubst tests/tool/%.c,$(BUILD)/tests/tool_%,$(wildcard tests/t
 
 TEST_PROGRAMS += $(TOOL_TESTS)
 
-$(TOOL_TESTS): $(BUILD)/tests/tool_%: $(BUILD)/obj/tests/tool/%.o \
-		$(BUILD)/obj/tests/verbs/libtest.a $(BUILD)/lib/libsxrc.so
+$(TOOL_TESTS): $(BUILD)/tests/tool_%: $(BUILD)/obj/tests/tool/%.o $(BUILD)/obj/tests/verbs/libtest.a
 	@mkdir -p $(@D)
-	$(CC) $(LDFLAGS) -o $@ $(filter %.o %.a,$^) -L$(BUILD)/lib -lsxrc $(VERBS_TEST_LIBS)
+	$(CC) $(LDFLAGS) -o $@ $^ $(VERBS_TEST_LIBS)
 
 # The capture decoder's fuzzer, built and run as the simulator's are.
 CAPTURE_FUZZER := $(BUILD)/tool/fuzz-capture

@@ -2,8 +2,6 @@
 /* Each fault rule and injection, by its effect on a program and on the counters. */
 #include "../verbs/lib/test.h"
 
-#include <infiniband/sxrcdv.h>
-
 #define SLOT 128
 
 static struct pair p;

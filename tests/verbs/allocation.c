@@ -6,6 +6,9 @@
  */
 #include "lib/test.h"
 
+/* sxrc's own come first. The core then makes thousands, for its sysfs files. */
+#define LINK_FAILURES 60
+
 static int fail_nth;
 static bool injected;
 
@@ -97,14 +100,69 @@ static void objects(void)
 
 static void qps(void)
 {
-	struct ibv_qp_init_attr_ex attr;
 	struct pair p;
 
 	open_for_failures(&p);
-	attr = qp_init_attr(&p.client, options.type);
-	EACH_CREATION(ibv_create_qp_ex(p.client.context, &attr), ibv_destroy_qp);
-	attr = qp_init_attr(&p.server, p.server.qp->qp_type);
-	EACH_CREATION(ibv_create_qp_ex(p.server.context, &attr), ibv_destroy_qp);
+	EACH_CREATION(try_create_qp(&p.client, options.type), ibv_destroy_qp);
+	EACH_CREATION(try_create_qp(&p.server, p.server.qp->qp_type), ibv_destroy_qp);
+	still_works(&p);
+}
+
+static int replace_qp(struct end *end)
+{
+	ok(ibv_destroy_qp(end->qp));
+	end_add_qp(end, options.type);
+	return 0;
+}
+
+/* The move to INIT binds a QP, or leaves it unbound. */
+static void counter_binding(void)
+{
+	struct ibv_qp_attr attr;
+	struct pair p;
+	int mask;
+
+	open_for_failures(&p);
+	replace_qp(&p.client);
+	mask = transition(&p.client, IBV_QPS_INIT, &attr);
+	shell("rdma statistic qp set link %s/1 auto type on", end_setting("CLIENT", "DEV"));
+	EACH_FAILURE(ibv_modify_qp(p.client.qp, &attr, mask), replace_qp(&p.client));
+	shell("rdma statistic qp set link %s/1 auto off", end_setting("CLIENT", "DEV"));
+	pair_connect(&p);
+	still_works(&p);
+}
+
+static void xrc_objects(void)
+{
+	struct ibv_qp_open_attr target = {
+		.comp_mask = IBV_QP_OPEN_ATTR_NUM | IBV_QP_OPEN_ATTR_XRCD | IBV_QP_OPEN_ATTR_TYPE,
+		.qp_type = IBV_QPT_XRC_RECV,
+	};
+	struct pair p;
+
+	open_for_failures(&p);
+	target.qp_num = p.server.qp->qp_num;
+	target.xrcd = p.server.xrcd;
+	EACH_CREATION(try_create_srq(&p.server), ibv_destroy_srq);
+	EACH_CREATION(ibv_open_qp(p.server.context, &target), ibv_destroy_qp);
+	still_works(&p);
+}
+
+/* Libraries lie between these calls and the kernel, so any error will do. */
+static void contexts_and_rules(void)
+{
+	struct sxrcdv_fault_attr fault = { .action = SXRCDV_FAULT_DROP, .qp_num = 0xfffffe };
+	struct ibv_context *context;
+	uint32_t rule;
+	struct pair p;
+
+	open_for_failures(&p);
+	EACH_FAILURE((context = ibv_open_device(p.server.context->device)) ? 0 : ENOMEM,
+		     ibv_close_device(context));
+	enter_namespace("SERVER");
+	EACH_FAILURE(sxrcdv_add_fault(p.server.context, &fault, &rule) ? ENOMEM : 0,
+		     sxrcdv_flush_faults(p.server.context));
+	ok(sxrcdv_flush_faults(p.server.context));
 	still_works(&p);
 }
 
@@ -167,7 +225,7 @@ static void new_link(void)
 			failures++;
 		else
 			shell("rdma link delete added");
-	} while (injected && nth < setting("LINK_FAILURES", 60));
+	} while (injected && nth < LINK_FAILURES);
 	check(failures > 5);
 	shell("rdma link add added type sxrc netdev spare");
 }
@@ -199,7 +257,10 @@ static void packets(void)
 
 static const struct test_case cases[] = {
 	CASE(objects, RC),
-	CASE(qps, RC | XRC | UD),
+	CASE(qps, RC | XRC | UD | RDM),
+	CASE(counter_binding, RC),
+	CASE(xrc_objects, XRC),
+	CASE(contexts_and_rules, RC),
 	CASE(deep_responder, RC),
 	CASE(changes, UD_SRQ),
 	CASE(packets, UD),

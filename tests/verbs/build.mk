@@ -4,16 +4,16 @@
 # $(VERBS_TEST_LIB), followed by $(VERBS_TEST_LIBS).
 
 VERBS_TEST_LIB := $(BUILD)/obj/tests/verbs/libtest.a
-VERBS_TEST_LIBS := -libverbs -pthread
+VERBS_TEST_LIBS := -L$(BUILD)/lib -lsxrc -libverbs -pthread
 VERBS_TESTS := $(patsubst tests/verbs/%.c,$(BUILD)/tests/verbs_%,$(wildcard tests/verbs/*.c))
 
 TEST_PROGRAMS += $(VERBS_TESTS)
 
-$(VERBS_TEST_LIB): $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/verbs/lib/*.c))
+$(VERBS_TEST_LIB): $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/verbs/lib/*.c)) \
+		| $(BUILD)/lib/libsxrc.so
 	rm -f $@
 	$(AR) rcs $@ $^
 
-$(BUILD)/tests/verbs_rdm: $(BUILD)/lib/libsxrc.so
 $(VERBS_TESTS): $(BUILD)/tests/verbs_%: $(BUILD)/obj/tests/verbs/%.o $(VERBS_TEST_LIB)
 	@mkdir -p $(@D)
 	$(CC) $(LDFLAGS) -o $@ $^ -Wl,--as-needed -lrdmacm $(VERBS_TEST_LIBS)

@@ -54,6 +54,27 @@ static void send_with_qkey(struct pair *p, uint32_t qkey, uint32_t length)
 	expect_success(&p->client, 0);
 }
 
+static void source_of_extended_poll(void)
+{
+	struct ibv_poll_cq_attr attr = {};
+	struct sxrcdv_source source;
+	struct pair p;
+
+	pair_open(&p);
+	post_receive(&p.server, 0, 100);
+	submit(&p.client, IBV_WR_SEND, 0, 10);
+	wait_for(!ibv_start_poll(p.client.cq_ex, &attr));
+	check_eq(sxrcdv_wc_read_source(p.client.cq_ex, &source), ENOENT);
+	ibv_end_poll(p.client.cq_ex);
+
+	wait_for(!ibv_start_poll(p.server.cq_ex, &attr));
+	ok(sxrcdv_wc_read_source(p.server.cq_ex, &source));
+	ibv_end_poll(p.server.cq_ex);
+	ok(memcmp(&source.gid, &p.client.gid, sizeof(source.gid)));
+	check_eq(source.local_gid_index, p.server.gid_index);
+	pair_close(&p);
+}
+
 static void qkeys(void)
 {
 	struct pair p;
@@ -208,6 +229,7 @@ static void multicast_to_self(void)
 static const struct test_case cases[] = {
 	CASE(lengths, UD | UD_EX | UD_SRQ),
 	CASE(reply, UD | UD_EX),
+	CASE(source_of_extended_poll, UD_EX),
 	CASE(qkeys, UD),
 	CASE(bad_receives, UD | UD_SRQ),
 	CASE(send_queue_error, UD),

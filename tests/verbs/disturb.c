@@ -9,7 +9,7 @@
 
 #define MESSAGE 4096
 #define SLOTS	8
-#define VICTIMS 8
+#define VICTIMS 10
 
 struct progress {
 	atomic_int running, armed, told;
@@ -30,7 +30,7 @@ static bool heard_event(struct pair *p)
 static bool send_batch(struct pair *p, uint64_t *arrived)
 {
 	struct request r = request(&p->client, IBV_WR_SEND, 0, MESSAGE);
-	uint32_t header = p->client.ah ? GRH_SIZE : 0;
+	uint32_t header = header_size(&p->client);
 	struct ibv_wc wc;
 	int count;
 
@@ -72,7 +72,7 @@ static void use_server_as_client(void)
 static void victim(void *argument)
 {
 	static const enum ibv_qp_type types[] = {
-		IBV_QPT_RC, IBV_QPT_XRC_SEND, IBV_QPT_UC, IBV_QPT_UD,
+		IBV_QPT_RC, IBV_QPT_XRC_SEND, IBV_QPT_UC, IBV_QPT_UD, IBV_QPT_DRIVER,
 	};
 	uintptr_t number = (uintptr_t)argument;
 	uint64_t arrived = 0;

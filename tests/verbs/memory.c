@@ -358,6 +358,59 @@ static void atomic_write(void)
 	verify_blank(p.server.buffer + 16, 100);
 }
 
+/* The headers of release 44 lack these, and the member that follows wr_atomic_write. */
+#define WITH_FLUSH		(1 << 11)
+#define ACCESS_FLUSH_GLOBAL	(1 << 8)
+#define PLACEMENT_GLOBAL	1
+#define WC_FLUSH		8
+
+static void post_flush(struct end *end, uint32_t rkey, uint64_t wr_id)
+{
+	void (*wr_flush)(struct ibv_qp_ex *qp, uint32_t rkey, uint64_t address, size_t length,
+			 uint8_t placement, uint8_t level);
+	struct ibv_qp_ex *qp = ibv_qp_to_qp_ex(end->qp);
+	size_t offset = offsetof(struct ibv_qp_ex, wr_atomic_write) + sizeof(wr_flush);
+
+	memcpy(&wr_flush, (char *)qp + offset, sizeof(wr_flush));
+	ibv_wr_start(qp);
+	qp->wr_id = wr_id;
+	qp->wr_flags = IBV_SEND_SIGNALED;
+	wr_flush(qp, rkey, end->peer.buffer, 5000, PLACEMENT_GLOBAL, 0);
+	if (is_xrc())
+		ibv_wr_set_xrc_srqn(qp, end->peer.srqn);
+	ok(ibv_wr_complete(qp));
+}
+
+static void flush(void)
+{
+	struct ibv_qp_init_attr_ex attr;
+	struct ibv_mr *mr;
+	struct pair p;
+
+	pair_open(&p);
+	attr = qp_init_attr(&p.client, options.type);
+	attr.send_ops_flags |= WITH_FLUSH;
+	/* The matrix names each library that it puts in the place of release 44. */
+	if (!kernel_has_atomic_write() || !getenv("EXPECTED_LIBIBVERBS")) {
+		refused(ibv_create_qp_ex(p.client.context, &attr), EOPNOTSUPP);
+		return;
+	}
+	p.client.qp = must(ibv_create_qp_ex(p.client.context, &attr));
+	options.access |= ACCESS_FLUSH_GLOBAL;
+	pair_connect(&p);
+	mr = must(ibv_reg_mr(p.server.pd, p.server.buffer, 5000,
+			     IBV_ACCESS_LOCAL_WRITE | ACCESS_FLUSH_GLOBAL));
+
+	fill(p.client.buffer, 5000, 1);
+	submit(&p.client, IBV_WR_RDMA_WRITE, 0, 5000);
+	post_flush(&p.client, mr->rkey, 1);
+	post_flush(&p.client, p.server.mr->rkey, 2);
+	expect_success(&p.client, 0);
+	check_eq(expect_success(&p.client, 1).opcode, WC_FLUSH);
+	verify(p.server.buffer, 5000, 1);
+	expect_error(&p.client, 2, IBV_WC_REM_ACCESS_ERR, SXRC_REASON_REMOTE_ACCESS);
+}
+
 /* Neither a key's index nor the whole of it follows from the one before. */
 static void keys_are_unpredictable(void)
 {
@@ -393,6 +446,7 @@ static const struct test_case cases[] = {
 	CASE(own_iova, XRC),
 	CASE(huge_pages, XRC),
 	CASE(atomic_write, RC_EX | XRC_EX),
+	CASE(flush, RC_EX | XRC_EX),
 	CASE(keys_are_unpredictable, 0),
 };
 

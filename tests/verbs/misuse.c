@@ -250,7 +250,7 @@ static void packet_flood(void)
 }
 
 static const struct test_case cases[] = {
-	CASE(scribbled_queues, RC | XRC | UC | UD | RC_SRQ),
+	CASE(scribbled_queues, RC | XRC | UC | UD | RDM | RC_SRQ),
 	CASE(corrupt_index, RC | XRC),
 	CASE(new_queues_are_zero, 0),
 	CASE(endless_rnr, RC | XRC),

@@ -41,6 +41,7 @@ static void follows_mtu(void)
 	pair_open(&p);
 	for (size_t i = 0; i < ARRAY_SIZE(steps); i++) {
 		set_link(steps[i].change);
+		expect_event(&p.server, IBV_EVENT_PORT_ACTIVE, NULL);
 		options.mtu = steps[i].mtu;
 		check_eq(port_of(&p.server).active_mtu, options.mtu);
 		pair_connect(&p);
@@ -101,6 +102,7 @@ static void unassigned_gid(void)
 	mask = transition(&p.client, IBV_QPS_RTR, &attr);
 	check(ibv_modify_qp(p.client.qp, &attr, mask));
 	check_eq(query_qp(p.client.qp).qp_state, IBV_QPS_INIT);
+	check(!ibv_create_ah(p.client.pd, &attr.ah_attr));
 
 	attr.ah_attr.grh.sgid_index = port_of(&p.client).gid_tbl_len - 1;
 	check(ibv_modify_qp(p.client.qp, &attr, mask));

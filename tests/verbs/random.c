@@ -7,7 +7,7 @@
 #include "lib/test.h"
 
 #define THREADS 4
-#define SLOTS	6
+#define SLOTS	7
 
 struct slot {
 	pthread_rwlock_t lock;
@@ -18,7 +18,9 @@ struct slot {
 static struct slot slots[SLOTS];
 static atomic_ulong successes;
 
-static const enum ibv_qp_type types[] = { IBV_QPT_RC, IBV_QPT_XRC_SEND, IBV_QPT_UC, IBV_QPT_UD };
+static const enum ibv_qp_type types[] = {
+	IBV_QPT_RC, IBV_QPT_XRC_SEND, IBV_QPT_UC, IBV_QPT_UD, IBV_QPT_DRIVER,
+};
 
 static void drain_events(struct end *end)
 {
@@ -156,7 +158,7 @@ int main(void)
 		ok(pthread_rwlock_init(&slots[i].lock, NULL));
 		end_open(&slots[i].pair.client, "CLIENT");
 		end_open(&slots[i].pair.server, "SERVER");
-		if (i >= (int)ARRAY_SIZE(types) && i % 2 == 0)
+		if (i == ARRAY_SIZE(types))
 			slots[i].pair.server.srq = create_srq(&slots[i].pair.server);
 		rebuild(&slots[i], &seed);
 	}

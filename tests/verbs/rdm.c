@@ -2,8 +2,6 @@
 /* Reliable datagrams: the client's one QP is a hub, and the server's QPs echo to it. */
 #include "lib/test.h"
 
-#include <infiniband/sxrcdv.h>
-
 #define SLOT		256
 #define MAX_MESSAGES	2048
 #define DEAD		(1ULL << 40)	/* the wr_id of a message to a dead peer */

@@ -184,14 +184,14 @@ static void context(void)
 }
 
 static const struct test_case cases[] = {
-	CASE(killed, RC | XRC | UC | UD),
+	CASE(killed, RC | XRC | UC | UD | RDM),
 	CASE(receiving_qp, RC | XRC | UC | UD),
-	CASE(sending_qp, RC | XRC | UC | UD),
+	CASE(sending_qp, RC | XRC | UC | UD | RDM),
 	CASE(receiving_srq, XRC),
 	CASE(regions, RC | XRC | UC),
 	CASE(window, RC),
 	CASE(address_handle, UD),
-	CASE(context, RC_SRQ | XRC),
+	CASE(context, RC_SRQ | XRC | RDM),
 };
 
 int main(int argc, char **argv)

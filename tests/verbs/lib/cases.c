@@ -21,6 +21,7 @@ static const struct variant_info {
 	{ "-xrc-ex",	IBV_QPT_XRC_SEND,	false,	true },
 	{ "-uc-ex",	IBV_QPT_UC,		false,	true },
 	{ "-ud-ex",	IBV_QPT_UD,		false,	true },
+	{ "-rdm",	IBV_QPT_DRIVER,		false,	false },
 };
 
 struct run {

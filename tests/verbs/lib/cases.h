@@ -18,6 +18,8 @@ enum variant {
 	XRC_EX	= 1 << 7,
 	UC_EX	= 1 << 8,
 	UD_EX	= 1 << 9,
+	/* Reliable datagrams, the driver QP. */
+	RDM	= 1 << 10,
 };
 
 struct test_case {

@@ -120,7 +120,7 @@ void end_close(struct end *end)
 	free(end->buffer);
 }
 
-struct ibv_srq *create_srq(const struct end *end)
+struct ibv_srq *try_create_srq(const struct end *end)
 {
 	struct ibv_srq_init_attr_ex attr = {
 		.attr = { .max_wr = options.depth, .max_sge = options.sges },
@@ -134,8 +134,13 @@ struct ibv_srq *create_srq(const struct end *end)
 	struct ibv_srq_init_attr basic = { .attr = attr.attr };
 
 	if (end->xrcd)
-		return must(ibv_create_srq_ex(end->context, &attr));
-	return must(ibv_create_srq(end->pd, &basic));
+		return ibv_create_srq_ex(end->context, &attr);
+	return ibv_create_srq(end->pd, &basic);
+}
+
+struct ibv_srq *create_srq(const struct end *end)
+{
+	return must(try_create_srq(end));
 }
 
 static uint64_t send_ops(enum ibv_qp_type type)
@@ -183,11 +188,19 @@ struct ibv_qp_init_attr_ex qp_init_attr(const struct end *end, enum ibv_qp_type 
 	return attr;
 }
 
-struct ibv_qp *create_qp(const struct end *end, enum ibv_qp_type type)
+struct ibv_qp *try_create_qp(const struct end *end, enum ibv_qp_type type)
 {
+	struct sxrcdv_qp_init_attr rdm = { .driver_qp_type = SXRCDV_QPT_RDM };
 	struct ibv_qp_init_attr_ex attr = qp_init_attr(end, type);
 
-	return must(ibv_create_qp_ex(end->context, &attr));
+	if (type == IBV_QPT_DRIVER)
+		return sxrcdv_create_qp(end->context, &attr, &rdm);
+	return ibv_create_qp_ex(end->context, &attr);
+}
+
+struct ibv_qp *create_qp(const struct end *end, enum ibv_qp_type type)
+{
+	return must(try_create_qp(end, type));
 }
 
 void end_add_qp(struct end *end, enum ibv_qp_type type)

@@ -78,6 +78,12 @@ static inline bool is_reliable(void)
 	return is_xrc() || options.type == IBV_QPT_RC;
 }
 
+/* What precedes a message in its receive. */
+static inline uint32_t header_size(const struct end *end)
+{
+	return end->qp->qp_type == IBV_QPT_UD ? GRH_SIZE : 0;
+}
+
 /* The topology's variable ROLE_NAME. */
 const char *end_setting(const char *role, const char *name);
 
@@ -92,8 +98,10 @@ void end_open(struct end *end, const char *role);
 void end_close(struct end *end);
 
 /* An XRC SRQ if the end has a domain. */
+struct ibv_srq *try_create_srq(const struct end *end);
 struct ibv_srq *create_srq(const struct end *end);
 struct ibv_qp_init_attr_ex qp_init_attr(const struct end *end, enum ibv_qp_type type);
+struct ibv_qp *try_create_qp(const struct end *end, enum ibv_qp_type type);
 struct ibv_qp *create_qp(const struct end *end, enum ibv_qp_type type);
 /* Gives the end a QP, and the domain and SRQ that go with it. */
 void end_add_qp(struct end *end, enum ibv_qp_type type);

@@ -17,11 +17,6 @@ static bool is_atomic(enum ibv_wr_opcode opcode)
 	return opcode == IBV_WR_ATOMIC_FETCH_AND_ADD || opcode == IBV_WR_ATOMIC_CMP_AND_SWP;
 }
 
-static uint32_t header_size(const struct stream *s)
-{
-	return s->pair->client.ah ? GRH_SIZE : 0;
-}
-
 static size_t offset_of(const struct stream *s, uint64_t message)
 {
 	return message % STREAM_SLOTS * s->slot_size;
@@ -41,7 +36,7 @@ void stream_init(struct stream *s, struct pair *pair, uint64_t seed)
 static void choose(struct stream *s, struct stream_slot *slot)
 {
 	enum ibv_qp_type type = s->pair->client.qp->qp_type;
-	uint32_t choices = type == IBV_QPT_UD ? 2 : type == IBV_QPT_UC ? 3 : ARRAY_SIZE(opcodes);
+	uint32_t choices = s->pair->client.ah ? 2 : type == IBV_QPT_UC ? 3 : ARRAY_SIZE(opcodes);
 	uint32_t limit = s->max_length >> random_below(&s->random, 8);
 
 	slot->opcode = opcodes[random_below(&s->random, choices)];
@@ -67,7 +62,7 @@ static int post_next(struct stream *s)
 		sink = client->buffer + offset;
 	}
 	fill(source, slot->length, slot->seed);
-	blank(sink, header_size(s) + slot->length + 1);
+	blank(sink, header_size(&s->pair->client) + slot->length + 1);
 
 	/* Both atomics add one, so a replay that executes again shows. */
 	if (slot->opcode == IBV_WR_ATOMIC_CMP_AND_SWP) {
@@ -104,7 +99,7 @@ static bool collect_receive(struct stream *s)
 	if (consumes_receive(slot->opcode)) {
 		if (!take(s, &s->pair->server, s->received, &wc))
 			return false;
-		check_eq(wc.byte_len, header_size(s) + slot->length);
+		check_eq(wc.byte_len, header_size(&s->pair->client) + slot->length);
 		if (slot->opcode != IBV_WR_SEND)
 			check_eq(wc.imm_data, (uint32_t)slot->seed);
 	}
@@ -118,7 +113,7 @@ static void verify_message(struct stream *s, uint64_t message)
 	uint8_t *client = s->pair->client.buffer + offset_of(s, message);
 	uint8_t *server = s->pair->server.buffer + offset_of(s, message);
 	bool fetches = slot->opcode == IBV_WR_RDMA_READ || is_atomic(slot->opcode);
-	uint8_t *sink = fetches ? client : server + header_size(s);
+	uint8_t *sink = fetches ? client : server + header_size(&s->pair->client);
 
 	verify(sink, slot->length, slot->seed);
 	verify_blank(sink + slot->length, 1);

@@ -21,6 +21,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <infiniband/sxrcdv.h>
 #include <infiniband/verbs.h>
 #include <rdma/sxrc_reason.h>
 
