@@ -1,5 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 
+TEST_PROGRAMS += $(BUILD)/tests/payload.so
+
+$(BUILD)/obj/tests/apps/payload.o: private override CFLAGS += -fPIC
+$(BUILD)/tests/payload.so: $(BUILD)/obj/tests/apps/payload.o
+	@mkdir -p $(@D)
+	$(CC) $(LDFLAGS) -shared -o $@ $^
+
 # Only this suite needs MPI and libfabric, so their absence must not fail the others.
 TEST_PROGRAMS += $(if $(shell command -v mpicc.openmpi),$(BUILD)/tests/mpi_exchange)
 TEST_PROGRAMS += $(if $(wildcard /usr/include/rdma/fabric.h),$(BUILD)/tests/fabric_exchange)

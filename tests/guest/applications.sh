@@ -39,11 +39,26 @@ test_rcopy() {
 	assert_counted "$SERVER_DEV" rx_bytes 1000003
 }
 
-# ucmatose, udaddy and mckey count their messages, but do not look inside them.
+# ucmatose, udaddy and mckey do not look inside their messages, so a library does.
+SENDER=(env "LD_PRELOAD=$BUILD/tests/payload.so" PAYLOAD=payload RECEIVED=sender)
+RECEIVER=(env "LD_PRELOAD=$BUILD/tests/payload.so" RECEIVED=receiver)
+
+# assert_received BUFFERS OFFSET: each holds the payload from there on.
+assert_received() {
+	local buffer
+
+	for ((buffer = 0; buffer < $1; buffer++)); do
+		cmp -i "0:$2" payload "receiver.$buffer"
+	done
+}
+
 test_ucmatose() {
 	local options=(-c 4 -C 10 -S 5000)
 
-	pair cm:7471 ucmatose "${options[@]}" -- ucmatose -s "$SERVER_ADDR" "${options[@]}"
+	head -c 5000 /dev/urandom >payload
+	pair cm:7471 "${SENDER[@]}" ucmatose "${options[@]}" \
+		-- "${RECEIVER[@]}" ucmatose -s "$SERVER_ADDR" "${options[@]}"
+	assert_received 4 0
 	assert_match "$(<server.out)" 'data transfers complete'
 	assert_match "$(<client.out)" 'data transfers complete'
 	assert_carried 200000
@@ -52,7 +67,10 @@ test_ucmatose() {
 test_udaddy() {
 	local options=(-c 2 -C 10 -S 4000)
 
-	pair cm:7174 udaddy "${options[@]}" -- udaddy -s "$SERVER_ADDR" "${options[@]}"
+	head -c 4000 /dev/urandom >payload
+	pair cm:7174 "${RECEIVER[@]}" udaddy "${options[@]}" \
+		-- "${SENDER[@]}" udaddy -s "$SERVER_ADDR" "${options[@]}"
+	assert_received 2 40
 	assert_match "$(<server.out)" 'data transfers complete'
 	assert_match "$(<client.out)" 'data transfers complete'
 	assert_carried 80000
@@ -61,12 +79,14 @@ test_udaddy() {
 test_mckey() {
 	local options=(-m 239.1.2.3 -C 10 -S 4000) receiver
 
+	head -c 4000 /dev/urandom >payload
 	: >server.out
-	server stdbuf -oL mckey "${options[@]}" -b "$SERVER_ADDR" &>server.out &
+	server "${RECEIVER[@]}" stdbuf -oL mckey "${options[@]}" -b "$SERVER_ADDR" &>server.out &
 	receiver=$!
 	wait_until 30 grep -q 'joined dgid' server.out
-	client mckey "${options[@]}" -b "$CLIENT_ADDR" -s &>client.out
+	client "${SENDER[@]}" mckey "${options[@]}" -b "$CLIENT_ADDR" -s &>client.out
 	wait "$receiver"
+	assert_received 1 40
 	assert_match "$(<server.out)" 'data transfers complete'
 	assert_counted "$SERVER_DEV" rx_bytes 40000
 }

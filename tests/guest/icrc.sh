@@ -6,6 +6,7 @@
 . "$TOP/tests/guest/stock/programs.sh"
 
 on 'veth veth+ipv6'
+on veth test_small_messages
 
 test_xrc() {
 	local ROUNDS=3 version=()
@@ -17,4 +18,13 @@ test_xrc() {
 	pingpong ibv_xsrq_pingpong -s 65536
 	capture_stop
 	check_capture xrc "${version[@]}" --opcodes a0 a1 a2 a4 b1
+}
+
+# A list of requests shares one trip through the stack, and comes out as plain packets.
+test_small_messages() {
+	capture_start small
+	perftest ib_write_bw XRC 61 120 -l 40 -Q 40
+	capture_stop
+	check_capture small --opcodes aa b1 --batched 100
+	assert_eq "$(counter "$SERVER_DEV" rx_write_requests)" 120 'the WRITEs executed'
 }

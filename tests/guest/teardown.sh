@@ -38,7 +38,7 @@ test_device_under_its_users() {
 	reader=$!
 	wait_until 30 has_counted rx_read_requests 100
 
-	allow_kernel_log 'nvme|I/O error'
+	allow_kernel_log 'nvme nvme[0-9]+:|nvme[0-9]+n1|nvmet(_rdma)?:'
 	timeout $((20 * ${TEST_TIME_FACTOR:-1})) rdma link delete "$SERVER_DEV"
 	wait "$reader"
 	wait "$pinger" || true

@@ -50,6 +50,11 @@ def problems(packets: list[Packet], arguments: argparse.Namespace) -> list[str]:
                                                                         MANAGEMENT_QP):
             found.append(f"packet {number} has opcode {bth.opcode:#x}, which is not XRC")
 
+    # Only segmentation gives a RoCEv2 packet a UDP checksum.
+    batched = sum(packet[UDP].chksum != 0 for packet in packets)
+    if batched < arguments.batched:
+        found.append(f"only {batched} packets come from batches")
+
     print(", ".join(f"{count} of {opcode:#x}" for opcode, count in sorted(seen.items())))
     return found + [f"no packet has opcode {opcode:#x}"
                     for opcode in arguments.opcodes if not seen[opcode]]
@@ -61,6 +66,8 @@ def main() -> int:
     parser.add_argument("--ipv6", action="store_true", help="expect IPv6, not IPv4")
     parser.add_argument("--opcodes", nargs="+", required=True, type=lambda text: int(text, 16),
                         help="opcodes that must occur, in hexadecimal")
+    parser.add_argument("--batched", type=int, default=0,
+                        help="at least this many packets must come from GSO batches")
     arguments = parser.parse_args()
 
     found = problems(rdpcap(arguments.capture), arguments)
