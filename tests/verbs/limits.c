@@ -206,7 +206,8 @@ static void count_qps(void)
 
 	options.depth = 1;
 	open_end(&end);
-	used = in_use("qp");
+	/* The MAD layer's QP is listed, but does not count. */
+	used = in_use("qp") - 1;
 	attr = qp_init_attr(&end, IBV_QPT_RC);
 	CHECK_COUNT(limits.max_qp, used, ibv_create_qp_ex(end.context, &attr), ibv_destroy_qp);
 }
