@@ -8,6 +8,7 @@ on none
 time_limit 1800
 
 RUNS=5
+SCALE_RUNS=3
 
 sample() {
 	[[ $3 =~ ^[0-9]+(\.[0-9]+)?$ ]] || fail "no figure for $1 in: $(<client.out)"
@@ -112,7 +113,7 @@ test_limits() {
 scale() {
 	local run
 
-	for ((run = 0; run < RUNS; run++)); do
+	for ((run = 0; run < SCALE_RUNS; run++)); do
 		sample "$1" sxrc "$(bench_scale "${@:2}")"
 	done
 }

@@ -26,6 +26,10 @@ prepare_injection() {
 test_each_in_turn() {
 	prepare_injection
 	inject ignore-gfp-wait 0
+	# How the rest of the kernel reports that it got no memory.
+	allow_kernel_log 'kmemleak: Cannot allocate a scan area|socket: no more sockets'
+	allow_kernel_log 'VM_FAULT_OOM leaked out|kobject_add_internal failed .*error: -12'
+	allow_kernel_log 'unable to add gid .* error=-12|infiniband added: '
 	ip link add spare type dummy
 	verbs_allocation
 }

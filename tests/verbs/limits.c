@@ -148,6 +148,7 @@ static void fullest_cq(void)
 	open_end(&end);
 	ok(ibv_resize_cq(end.cq, limits.max_cqe));
 	end_add_qp(&end, IBV_QPT_RC);
+	end_advance(&end, IBV_QPS_INIT);
 	set_state(end.qp, IBV_QPS_ERR);
 	for (int i = 0; i < limits.max_cqe; i++)
 		wait_for(!try_receive(&end, i, NULL, 0));
