@@ -108,17 +108,26 @@ static struct sk_buff *next_message(struct stream *stream)
 	return skb;
 }
 
+/* Sending consumes its skb, even if the socket has no room for it. */
+static bool send_copy(struct stream *stream, struct sk_buff *skb)
+{
+	struct sk_buff *copy = skb_clone(skb, GFP_KERNEL | __GFP_NOWARN);
+
+	/* A closed socket's port ID is anyone's. One event may still race with the close. */
+	if (!copy || sock_flag(stream->reader, SOCK_DEAD)) {
+		kfree_skb(copy);
+		return false;
+	}
+	return !genlmsg_unicast(stream->net, copy, stream->portid);
+}
+
 static void deliver(struct work_struct *work)
 {
 	struct stream *stream = container_of(work, struct stream, work.work);
-	struct sk_buff *skb = NULL;
+	struct sk_buff *skb;
 
-	/* Once the reader has closed its socket, anyone may take its port ID. */
-	while (!sock_flag(stream->reader, SOCK_DEAD) && !IS_ERR_OR_NULL(skb = next_message(stream))) {
-		/* Sending consumes its skb, even if the socket has no room for it. */
-		struct sk_buff *copy = skb_clone(skb, GFP_KERNEL | __GFP_NOWARN);
-
-		if (!copy || genlmsg_unicast(stream->net, copy, stream->portid)) {
+	while (!IS_ERR_OR_NULL(skb = next_message(stream))) {
+		if (!send_copy(stream, skb)) {
 			spin_lock_irq(&stream->lock);
 			__skb_queue_head(&stream->queue, skb);
 			spin_unlock_irq(&stream->lock);

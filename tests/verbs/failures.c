@@ -315,6 +315,26 @@ static void rnr_endless(void)
 	pair_close(&p);
 }
 
+/* Its doorbell finds the QP unable to take it, and no time-out comes to the rescue. */
+static void posted_during_rnr_delay(void)
+{
+	struct pair p;
+
+	options.timeout = 0;
+	options.min_rnr_timer = 28;	/* 164 ms */
+	pair_open(&p);
+	/* Two packets, so that the one that follows the delay leaves the ring unread. */
+	submit(&p.client, IBV_WR_SEND, 0, 5000);
+	submit(&p.client, IBV_WR_SEND, 5000, 5000);
+	for (int i = 0; i < 2; i++)
+		post_receive(&p.server, 5000 * i, 5000);
+	for (int i = 0; i < 2; i++) {
+		expect_success(&p.client, 5000 * i);
+		expect_success(&p.server, 5000 * i);
+	}
+	pair_close(&p);
+}
+
 /* Even seven retries come to an end. */
 static void retry_limits(void)
 {
@@ -367,6 +387,7 @@ static const struct test_case cases[] = {
 	CASE(flush_receives, RC | UC | UD),
 	CASE(rnr_limits, RC | XRC),
 	CASE(rnr_endless, RC | XRC),
+	CASE(posted_during_rnr_delay, RC),
 	CASE(retry_limits, RC | XRC),
 	CASE(late_responder, RC | XRC),
 };
