@@ -37,6 +37,7 @@ nvme_find_disk() {
 # nvme_attach ADDRESS: sets DISK.
 nvme_attach() {
 	modprobe nvme_rdma
+	allow_kernel_log 'Please enable CONFIG_NVME_MULTIPATH'
 	nvme connect -t rdma -a "$1" -s 4420 -n "$NQN"
 	defer nvme disconnect -n "$NQN"
 	wait_until 30 nvme_find_disk || fail "no disk appeared"
