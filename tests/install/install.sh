@@ -7,6 +7,8 @@
 
 on host
 time_limit 1800
+# The compiler runs on an emulated CPU.
+time_limit 5400 test_dkms
 
 build_packages() {
 	SXRC_BUILD=$PWD/build "$TOP/scripts/deb"
@@ -63,7 +65,8 @@ install_with_dkms() {
 
 	release=$(uname -r)
 	ln -sfn "$1" "/lib/modules/$release/build"
-	dpkg -i sxrc-dkms_*.deb libsxrc1_*.deb
+	# DKMS strips the module anyway.
+	KCFLAGS=-g0 dpkg -i sxrc-dkms_*.deb libsxrc1_*.deb
 	dkms status
 	ip link add eth0 up type dummy
 	rdma link add mine type sxrc netdev eth0
@@ -75,11 +78,10 @@ install_with_dkms() {
 test_dkms() {
 	build_packages .
 	kernel_select 6.1
-	assert_status 0 sxrc-run --kernel 6.1 --no-module --memory 4G --timeout 1700 -- \
+	assert_status 0 sxrc-run --kernel 6.1 --no-module --memory 4G --timeout 5000 -- \
 		bash -ec "$(declare -f install_with_dkms); install_with_dkms \"\$0\"" \
 		"$(realpath "$KERNEL_BUILD")"
 	assert_match "$OUTPUT" "sxrc/[^ ]*, $KERNEL_RELEASE, x86_64: installed"
 	assert_match "$OUTPUT" 'updates/dkms/sxrc.ko'
 	assert_match "$OUTPUT" 'node GUID.*mine[[:space:]]+[0-9a-f]{16}'
 }
-time_limit 2400 test_dkms
