@@ -160,7 +160,7 @@ static bool take_turn(struct sxrc_run *run, struct sxrc_qp *qp)
 	bool more;
 
 	update_engine(run, qp);
-	/* No later turn may wait for a doorbell that has rung, if the engine is not ready now. */
+	/* Even if the engine cannot take the work yet, no later turn must await its doorbell. */
 	if (!qp->for_packet && qp->sq && sxrc_ring_posted(qp->sq))
 		sxrc_ring_set_flag(qp->sq, SXRC_RING_DOORBELL, false);
 	if (!skb_queue_empty_lockless(&qp->inbox))
