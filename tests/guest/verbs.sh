@@ -39,17 +39,11 @@ test_packets() {
 	verbs_memory 'remote_invalidation-rc' 'atomic_write-xrc-ex'
 }
 
-link_local_is_ready() {
-	[[ $(at_end "$1" ip -6 address show scope link -tentative) == *fe80:* ]]
-}
-
 # The interfaces have no IPv4 address.
 test_ipv6() {
 	verbs_transfers mixed-xrc long_messages-rc
 	verbs_datagrams reply-ud 'multicast*'
 	verbs_packets wrong_icrc-xrc ip_header_fields
-	wait_until 20 link_local_is_ready SERVER
-	wait_until 20 link_local_is_ready CLIENT
 	SERVER_GID=0 CLIENT_GID=0 verbs_transfers mixed-xrc mixed-ud
 }
 

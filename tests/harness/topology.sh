@@ -68,12 +68,18 @@ port_is_active() {
 	[[ $(<"/sys/class/infiniband/$1/ports/1/state") == *ACTIVE ]]
 }
 
+link_local_is_ready() {
+	[[ $(at_end "$1" ip -6 address show scope link -tentative) == *fe80:* ]]
+}
+
 end_wait() {
 	local -n device=$1_DEV address=$1_ADDR
 
 	wait_for_gid "$device" "$address"
 	export "$1_GID=$GID_INDEX"
 	wait_until 20 port_is_active "$device" || fail "$device is not active"
+	# Neighbour discovery needs that address, and the RDMA core waits only a second.
+	[[ $address != *:* ]] || wait_until 20 link_local_is_ready "$1"
 }
 
 topology_one() {
