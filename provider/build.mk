@@ -38,6 +38,7 @@ INSTALL_DATA += $(LIBSXRC).1:$(LIBDIR)/libsxrc.so.1
 INSTALL_DATA += $(BUILD)/provider/libsxrc.pc:$(LIBDIR)/pkgconfig/libsxrc.pc
 INSTALL_DATA += $(BUILD)/provider/sxrc.driver:$(SYSCONFDIR)/libibverbs.d/sxrc.driver
 INSTALL_DATA += include/infiniband/sxrcdv.h:$(INCLUDEDIR)/infiniband/sxrcdv.h
+INSTALL_DATA += include/rdma/sxrc_reason.h:$(INCLUDEDIR)/rdma/sxrc_reason.h
 INSTALL_DATA += $(foreach f,$(wildcard provider/man/*),\
 	$f:$(MANDIR)/man$(subst .,,$(suffix $f))/$(notdir $f))
 INSTALL_LINKS += $(foreach f,libsxrc.so $(addprefix libibverbs/,$(PROVIDER_NAMES)),\
