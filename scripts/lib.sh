@@ -20,29 +20,9 @@ linux_source_unpack() {
 	rm -r usr
 }
 
-# debian_mirror LABEL: print this machine's mirror of Debian or Debian-Security.
-debian_mirror() {
-	# shellcheck disable=SC2016 # apt expands this
-	apt-get "${APT_OPTIONS[@]}" indextargets --format '$(REPO_URI)' \
-		"Label: $1" 'Created-By: Packages' | sed -n 1p | grep . ||
-		die "apt knows no $1 mirror; run 'apt-get update'"
-}
-
 # copy_sources FOLDER: copy the checkout without its history and build products.
 copy_sources() {
 	mkdir -p "$1"
 	tar -C "$TOP" --exclude=./.git --exclude=./build --exclude="./${BUILD#"$TOP"/}" \
 		-cf - . | tar -C "$1" --no-same-owner -xf -
-}
-
-conda_create() {
-	command -v micromamba >/dev/null ||
-		die "this needs micromamba, to fetch $1 from conda-forge"
-	micromamba create -q -y -p "$PWD/env" --override-channels -c conda-forge "$1"
-}
-
-# conda_fetch SPECIFICATION: set CONDA_ENV to a cached environment that holds it.
-conda_fetch() {
-	cached "$CACHE/conda/${1//=/-}" conda_create "$1" >&2
-	CONDA_ENV=$CACHE/conda/${1//=/-}/env
 }

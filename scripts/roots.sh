@@ -4,6 +4,14 @@
 # Minimal Debian systems in folders, for tests that need a fresh machine or a
 # newer compiler. They need root.
 
+# debian_mirror LABEL: print this machine's mirror of Debian or Debian-Security.
+debian_mirror() {
+	# shellcheck disable=SC2016 # apt expands this
+	apt-get "${APT_OPTIONS[@]}" indextargets --format '$(REPO_URI)' \
+		"Label: $1" 'Created-By: Packages' | sed -n 1p | grep . ||
+		die "apt knows no $1 mirror; run 'apt-get update'"
+}
+
 root_bootstrap() {
 	local mirror security
 

@@ -3,6 +3,8 @@
 #
 # The GitHub Action, as far as it can be tested without GitHub.
 
+. "$TOP/scripts/conda.sh"
+
 on host
 time_limit 600
 
