@@ -78,7 +78,8 @@ end_wait() {
 	wait_for_gid "$device" "$address"
 	export "$1_GID=$GID_INDEX"
 	wait_until 20 port_is_active "$device" || fail "$device is not active"
-	# Neighbour discovery needs that address, and the RDMA core waits only a second.
+	# Until that address exists, the RDMA core's neighbour solicitations are not sent.
+	# The next one comes after a second, which is just when the core gives up.
 	[[ $address != *:* ]] || wait_until 20 link_local_is_ready "$1"
 }
 

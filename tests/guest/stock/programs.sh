@@ -14,9 +14,6 @@ meeting_point() {
 	MEETING=198.51.100.1
 	server ip address add "$MEETING/24" dev "$SERVER_IF"
 	client ip address add 198.51.100.2/24 dev "$CLIENT_IF"
-	# Resolve the neighbours, as TCP over IPv6 would have. Otherwise the move to
-	# RTR can take a second, and the other end retries for only half as long.
-	assert_fails refused client bash -c ": </dev/tcp/$SERVER_ADDR/18515"
 }
 
 # pingpong PROGRAM [OPTION...]: for ibv_*_pingpong, and others with their options.
