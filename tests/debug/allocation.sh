@@ -2,6 +2,9 @@
 # shellcheck shell=bash
 #
 # Allocations that fail: each in turn, and at random under mixed traffic.
+
+. "$TOP/tests/kernel/modules.sh"
+
 on veth
 on veth+loss=2 test_soak
 time_limit 300
@@ -21,17 +24,24 @@ prepare_injection() {
 	echo 0 >/sys/kernel/debug/fail_page_alloc/ignore-gfp-highmem
 	defer inject ignore-gfp-wait 1
 	defer inject probability 0
+	allow_kernel_log 'kmemleak: Cannot allocate a scan area'
 }
 
 test_each_in_turn() {
 	prepare_injection
 	inject ignore-gfp-wait 0
 	# How the rest of the kernel reports that it got no memory.
-	allow_kernel_log 'kmemleak: Cannot allocate a scan area|socket: no more sockets'
-	allow_kernel_log 'VM_FAULT_OOM leaked out|kobject_add_internal failed .*error: -12'
+	allow_kernel_log 'socket: no more sockets|VM_FAULT_OOM leaked out'
+	allow_kernel_log 'kobject_add_internal failed .*error: -12'
 	allow_kernel_log 'unable to add gid .* error=-12|infiniband added: '
 	ip link add spare type dummy
 	verbs_allocation
+}
+
+test_each_of_a_kernel_user() {
+	prepare_injection
+	inject ignore-gfp-wait 0
+	kernel_suite allocations 1
 }
 
 # repeat_until SECONDS COMMAND...: with a new seed each time.

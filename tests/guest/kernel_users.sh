@@ -2,13 +2,10 @@
 # shellcheck shell=bash
 #
 # Kernel modules as users. Each fails to load if one of its checks fails.
-on 'one veth'
 
-# load MODULE PARAMETER...
-load() {
-	modprobe "$@" || fail "$1 did not load: $(kernel_log)"
-	defer rmmod "$1"
-}
+. "$TOP/tests/kernel/modules.sh"
+
+on 'one veth'
 
 load_example() {
 	load sxrc_xrc_example "device=$SERVER_DEV" "gid_index=$SERVER_GID" \
@@ -42,7 +39,25 @@ test_xrc_without_a_device() {
 }
 
 test_memory_regions() {
-	load sxrc_test_mr "server_device=$SERVER_DEV" "server_gid=$SERVER_GID" \
-		"client_device=$CLIENT_DEV" "client_gid=$CLIENT_GID"
-	assert_match "$(kernel_log)" '22 of 22 cases passed'
+	kernel_suite regions 22
+}
+
+on one test_completions
+test_completions() {
+	kernel_suite completions 1
+}
+
+# A kernel user's wr_id is a pointer, and anyone may read the reasons.
+on one test_addresses_are_withheld
+test_addresses_are_withheld() {
+	sxrc -j trace "$SERVER_DEV" -- modprobe sxrc_xrc_example "device=$SERVER_DEV" \
+		"gid_index=$SERVER_GID" "peer_device=$CLIENT_DEV" "peer_gid_index=$CLIENT_GID" >trace.txt
+	defer rmmod sxrc_xrc_example
+	grep -q '"opcode":"RECV".*"srq"' trace.txt
+	assert_eq "$(grep -o '"wr_id":[0-9]*' trace.txt | sort -u)" '"wr_id":0'
+
+	kernel_suite regions 22
+	sxrc why "$SERVER_DEV" >why.out
+	grep -q rkey-out-of-bounds why.out
+	assert_status 1 grep -E '0x[0-9a-f]{5}' why.out
 }

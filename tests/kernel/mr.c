@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* The DMA MR, fast registration and invalidation, as kernel users see them. */
-#include <linux/module.h>
-
 #include "pair.h"
 
 #define ALL_ACCESS	(IB_ACCESS_LOCAL_WRITE | END_REMOTE)
@@ -436,17 +434,7 @@ static const struct test_case cases[] = {
 	CASE(flushed_registration),
 };
 
-static int __init test_init(void)
+int test_regions(void)
 {
 	return run_cases(cases, ARRAY_SIZE(cases));
 }
-
-static void __exit test_exit(void)
-{
-}
-
-module_init(test_init);
-module_exit(test_exit);
-
-MODULE_DESCRIPTION("Tests of sxrc's kernel memory regions");
-MODULE_LICENSE("Dual BSD/GPL");

@@ -11,23 +11,29 @@ module_param(client_device, charp, 0444);
 module_param(server_gid, int, 0444);
 module_param(client_gid, int, 0444);
 
-static int side_open(struct side *side, const char *device, int gid_index)
+struct ib_qp *create_qp(struct ib_pd *pd, struct ib_cq *cq, u32 depth)
 {
 	struct ib_qp_init_attr attr = {
 		.qp_type = IB_QPT_RC,
-		.cap.max_send_wr = END_DEPTH,
-		.cap.max_recv_wr = END_DEPTH,
+		.send_cq = cq,
+		.recv_cq = cq,
+		.cap.max_send_wr = depth,
+		.cap.max_recv_wr = depth,
 		.cap.max_send_sge = 1,
 		.cap.max_recv_sge = 1,
 		.sq_sig_type = IB_SIGNAL_REQ_WR,
 	};
+
+	return ib_create_qp(pd, &attr);
+}
+
+static int side_open(struct side *side, const char *device, int gid_index)
+{
 	int err = device ? end_open(&side->end, device, gid_index) : -EINVAL;
 
 	if (err)
 		return err;
-	attr.send_cq = side->end.cq;
-	attr.recv_cq = side->end.cq;
-	side->qp = ib_create_qp(side->end.pd, &attr);
+	side->qp = create_qp(side->end.pd, side->end.cq, END_DEPTH);
 	side->mr = ib_alloc_mr(side->end.pd, IB_MR_TYPE_MEM_REG, SIDE_MR_PAGES);
 	return PTR_ERR_OR_ZERO(side->qp) ?: PTR_ERR_OR_ZERO(side->mr);
 }

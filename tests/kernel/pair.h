@@ -26,10 +26,18 @@ struct test_case {
 
 #define CASE(function) { #function, function }
 
+/* An RC QP whose queues have @depth entries each, and complete to @cq. */
+struct ib_qp *create_qp(struct ib_pd *pd, struct ib_cq *cq, u32 depth);
+
 /* Also revives a pair that has failed. */
 int pair_connect(struct pair *pair);
 
 /* Runs each case on a new pair, and logs its verdict. */
 int run_cases(const struct test_case *cases, size_t count);
+
+/* The suites. */
+int test_regions(void);
+int test_completions(void);
+int test_allocations(void);
 
 #endif /* TEST_PAIR_H */

@@ -9,6 +9,9 @@
 /* sxrc's own come first. The core then makes thousands, for its sysfs files. */
 #define LINK_FAILURES 60
 
+/* Caches vary the number of allocations from call to call, so a sweep can miss one. */
+#define SWEEPS 3
+
 static int fail_nth;
 static bool injected;
 
@@ -34,7 +37,7 @@ static void disarm(void)
 
 /* @call yields 0 or an errno value, and @undo follows each success. */
 #define EACH_FAILURE(call, undo)						\
-	do {									\
+	for (int sweep = 0; sweep < SWEEPS; sweep++) {				\
 		unsigned int nth = 0;						\
 		int err;							\
 										\
@@ -44,18 +47,18 @@ static void disarm(void)
 			err = (call);						\
 			disarm();						\
 			if (!err)						\
-				ok(undo);					\
+				undo;						\
 			else if (!injected || (err != ENOMEM && err != EFAULT && err != ENOBUFS)) \
 				fail("%s", strerror(err));			\
 		} while (injected);						\
 		check(nth > 1);							\
-	} while (0)
+	}
 
 #define EACH_CREATION(create, destroy)						\
 	do {									\
 		__typeof__(create) object;					\
 										\
-		EACH_FAILURE((object = (create)) ? 0 : errno, destroy(object));	\
+		EACH_FAILURE((object = (create)) ? 0 : errno, ok(destroy(object))); \
 	} while (0)
 
 static void open_for_failures(struct pair *p)
@@ -98,21 +101,17 @@ static void objects(void)
 	still_works(&p);
 }
 
+/*
+ * XRC targets are in tests/kernel/allocation.c. For a program, the core follows
+ * sxrc's allocations with its own, and leaks the domain if one of those fails.
+ */
 static void qps(void)
 {
 	struct pair p;
 
 	open_for_failures(&p);
 	EACH_CREATION(try_create_qp(&p.client, options.type), ibv_destroy_qp);
-	EACH_CREATION(try_create_qp(&p.server, p.server.qp->qp_type), ibv_destroy_qp);
 	still_works(&p);
-}
-
-static int replace_qp(struct end *end)
-{
-	ok(ibv_destroy_qp(end->qp));
-	end_add_qp(end, options.type);
-	return 0;
 }
 
 /* The move to INIT binds a QP, or leaves it unbound. */
@@ -123,10 +122,10 @@ static void counter_binding(void)
 	int mask;
 
 	open_for_failures(&p);
-	replace_qp(&p.client);
+	end_replace_qp(&p.client, options.type);
 	mask = transition(&p.client, IBV_QPS_INIT, &attr);
 	shell("rdma statistic qp set link %s/1 auto type on", end_setting("CLIENT", "DEV"));
-	EACH_FAILURE(ibv_modify_qp(p.client.qp, &attr, mask), replace_qp(&p.client));
+	EACH_FAILURE(ibv_modify_qp(p.client.qp, &attr, mask), end_replace_qp(&p.client, options.type));
 	shell("rdma statistic qp set link %s/1 auto off", end_setting("CLIENT", "DEV"));
 	pair_connect(&p);
 	still_works(&p);
@@ -158,19 +157,18 @@ static void contexts_and_rules(void)
 
 	open_for_failures(&p);
 	EACH_FAILURE((context = ibv_open_device(p.server.context->device)) ? 0 : ENOMEM,
-		     ibv_close_device(context));
+		     ok(ibv_close_device(context)));
 	enter_namespace("SERVER");
 	EACH_FAILURE(sxrcdv_add_fault(p.server.context, &fault, &rule) ? ENOMEM : 0,
-		     sxrcdv_flush_faults(p.server.context));
+		     ok(sxrcdv_flush_faults(p.server.context)));
 	ok(sxrcdv_flush_faults(p.server.context));
 	still_works(&p);
 }
 
-static int back_to_init(struct end *end)
+static void back_to_init(struct end *end)
 {
 	set_state(end->qp, IBV_QPS_RESET);
 	end_advance(end, IBV_QPS_INIT);
-	return 0;
 }
 
 /* The usual depth of READs needs no memory, and the greatest does. */
@@ -190,20 +188,57 @@ static void deep_responder(void)
 	still_works(&p);
 }
 
-static void changes(void)
+static void use_and_leave(struct pair *p, const union ibv_gid *group)
 {
-	union ibv_gid group = { .raw = { 0xff, 0x0e, [15] = 1 } };
+	struct address address = { .gid = *group, .qpn = MULTICAST_QPN };
+
+	end_connect(&p->client, address);
+	transfer(p, IBV_WR_SEND, 100);
+	ok(ibv_detach_mcast(p->server.qp, group, 0));
+}
+
+/* An attachment that succeeds must have joined the interface to the group. */
+static void multicast(void)
+{
+	union ibv_gid ipv4 = { .raw = { [10] = 0xff, 0xff, 239, 1, 2, 3 } };
+	union ibv_gid ipv6 = { .raw = { 0xff, 0x0e, [15] = 1 } };
 	struct pair p;
 	struct end *e = &p.server;
 
 	open_for_failures(&p);
-	EACH_FAILURE(ibv_attach_mcast(e->qp, &group, 0), ibv_detach_mcast(e->qp, &group, 0));
+	EACH_FAILURE(ibv_attach_mcast(e->qp, &ipv4, 0), use_and_leave(&p, &ipv4));
+	EACH_FAILURE(ibv_attach_mcast(e->qp, &ipv6, 0), ok(ibv_detach_mcast(e->qp, &ipv6, 0)));
+	pair_connect(&p);
+	still_works(&p);
+}
+
+static void changes(void)
+{
+	struct pair p;
+	struct end *e = &p.server;
+
+	open_for_failures(&p);
 	EACH_FAILURE(ibv_rereg_mr(e->mr, IBV_REREG_MR_CHANGE_TRANSLATION, NULL, e->buffer,
-				  options.size, 0) ? errno : 0, 0);
+				  options.size, 0) ? errno : 0, (void)0);
 	ok(ibv_rereg_mr(e->mr, IBV_REREG_MR_CHANGE_TRANSLATION, NULL, e->buffer, options.size, 0));
-	EACH_FAILURE(ibv_resize_cq(e->cq, 500), 0);
+	EACH_FAILURE(ibv_resize_cq(e->cq, 500), (void)0);
 	EACH_FAILURE(ibv_modify_srq(e->srq, &(struct ibv_srq_attr){ .max_wr = 200 },
-				    IBV_SRQ_MAX_WR), 0);
+				    IBV_SRQ_MAX_WR), (void)0);
+	still_works(&p);
+}
+
+static void trace(void)
+{
+	const char *device = end_setting("SERVER", "DEV");
+	uint16_t family;
+	struct pair p;
+	int netlink;
+
+	open_for_failures(&p);
+	enter_namespace("SERVER");
+	netlink = control_open(&family);
+	EACH_FAILURE(control_start_trace(netlink, family, device),
+		     (close(netlink), netlink = control_open(&family)));
 	still_works(&p);
 }
 
@@ -262,7 +297,9 @@ static const struct test_case cases[] = {
 	CASE(xrc_objects, XRC),
 	CASE(contexts_and_rules, RC),
 	CASE(deep_responder, RC),
+	CASE(multicast, UD),
 	CASE(changes, UD_SRQ),
+	CASE(trace, RC),
 	CASE(packets, UD),
 	CASE(new_link, 0),
 };

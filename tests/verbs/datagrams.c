@@ -2,7 +2,6 @@
 /* UD and multicast. */
 #include "lib/test.h"
 
-#define MULTICAST_QPN 0xffffff
 
 static uint32_t mtu_of(struct pair *p)
 {
@@ -39,7 +38,7 @@ static void reply(void)
 	ok(memcmp(&path.grh.dgid, &p.client.gid, sizeof(p.client.gid)));
 	check_eq(path.grh.sgid_index, p.server.gid_index);
 	ok(ibv_destroy_ah(p.server.ah));
-	p.server.ah = must(ibv_create_ah(p.server.pd, &path));
+	p.server.ah = create_ah(p.server.pd, path);
 	p.server.peer.qpn = wc.src_qp;
 	transfer_at(&p.server, &p.client, IBV_WR_SEND, 0, 100);
 	pair_close(&p);
@@ -124,12 +123,11 @@ static void send_queue_error(void)
 
 static void foreign_address_handle(void)
 {
-	struct ibv_ah_attr path;
 	struct pair p;
 
 	pair_open(&p);
-	path = path_to(&p.client, &p.server.gid);
-	p.client.ah = must(ibv_create_ah(must(ibv_alloc_pd(p.client.context)), &path));
+	p.client.ah = create_ah(must(ibv_alloc_pd(p.client.context)),
+				path_to(&p.client, &p.server.gid));
 	submit(&p.client, IBV_WR_SEND, 0, 1);
 	expect_error(&p.client, 0, IBV_WC_LOC_QP_OP_ERR, SXRC_REASON_BAD_AH);
 }
@@ -146,10 +144,9 @@ static union ibv_gid group_for(const struct end *end, uint8_t number)
 
 static void send_to_group(struct end *from, const union ibv_gid *group, uint64_t seed)
 {
-	struct ibv_ah_attr path = path_to(from, group);
 	struct request r = request(from, IBV_WR_SEND, 8192, 1001);
 
-	r.wr.wr.ud.ah = must(ibv_create_ah(from->pd, &path));
+	r.wr.wr.ud.ah = create_ah(from->pd, path_to(from, group));
 	r.wr.wr.ud.remote_qpn = MULTICAST_QPN;
 	fill(from->buffer + 8192, 1001, seed);
 	post(from, &r);

@@ -326,21 +326,30 @@ static bool kernel_has_atomic_write(void)
 	return strverscmp(kernel.release, "6.2") >= 0;
 }
 
+/* Opens a pair whose client asks for @operation. Returns false if that is rightly refused. */
+static bool open_with(struct pair *p, uint64_t operation, bool supported)
+{
+	struct ibv_qp_init_attr_ex attr;
+
+	pair_open(p);
+	attr = qp_init_attr(&p->client, options.type);
+	attr.send_ops_flags |= operation;
+	if (!supported) {
+		refused(ibv_create_qp_ex(p->client.context, &attr), EOPNOTSUPP);
+		return false;
+	}
+	p->client.qp = must(ibv_create_qp_ex(p->client.context, &attr));
+	return true;
+}
+
 static void atomic_write(void)
 {
 	const uint64_t value = 0x0102030405060708;
-	struct ibv_qp_init_attr_ex attr;
 	struct ibv_qp_ex *qp;
 	struct pair p;
 
-	pair_open(&p);
-	attr = qp_init_attr(&p.client, options.type);
-	attr.send_ops_flags |= IBV_QP_EX_WITH_ATOMIC_WRITE;
-	if (!kernel_has_atomic_write()) {
-		refused(ibv_create_qp_ex(p.client.context, &attr), EOPNOTSUPP);
+	if (!open_with(&p, IBV_QP_EX_WITH_ATOMIC_WRITE, kernel_has_atomic_write()))
 		return;
-	}
-	p.client.qp = must(ibv_create_qp_ex(p.client.context, &attr));
 	pair_connect(&p);
 	qp = ibv_qp_to_qp_ex(p.client.qp);
 	ibv_wr_start(qp);
@@ -383,19 +392,12 @@ static void post_flush(struct end *end, uint32_t rkey, uint64_t wr_id)
 
 static void flush(void)
 {
-	struct ibv_qp_init_attr_ex attr;
 	struct ibv_mr *mr;
 	struct pair p;
 
-	pair_open(&p);
-	attr = qp_init_attr(&p.client, options.type);
-	attr.send_ops_flags |= WITH_FLUSH;
 	/* The matrix names each library that it puts in the place of release 44. */
-	if (!kernel_has_atomic_write() || !getenv("EXPECTED_LIBIBVERBS")) {
-		refused(ibv_create_qp_ex(p.client.context, &attr), EOPNOTSUPP);
+	if (!open_with(&p, WITH_FLUSH, kernel_has_atomic_write() && getenv("EXPECTED_LIBIBVERBS")))
 		return;
-	}
-	p.client.qp = must(ibv_create_qp_ex(p.client.context, &attr));
 	options.access |= ACCESS_FLUSH_GLOBAL;
 	pair_connect(&p);
 	mr = must(ibv_reg_mr(p.server.pd, p.server.buffer, 5000,

@@ -30,12 +30,6 @@ static void drain_events(struct end *end)
 		continue;
 }
 
-static void replace_qp(struct end *end, enum ibv_qp_type type)
-{
-	ok(end->qp ? ibv_destroy_qp(end->qp) : 0);
-	end_add_qp(end, type);
-}
-
 static void rebuild(struct slot *slot, uint64_t *random)
 {
 	enum ibv_qp_type type = types[(slot - slots) % ARRAY_SIZE(types)];
@@ -47,8 +41,8 @@ static void rebuild(struct slot *slot, uint64_t *random)
 	slot->mw = must(ibv_alloc_mw(p->server.pd, IBV_MW_TYPE_1));
 	ok(ibv_dereg_mr(end->mr));
 	end->mr = must(ibv_reg_mr(end->pd, end->buffer, options.size, ALL_ACCESS));
-	replace_qp(&p->client, type);
-	replace_qp(&p->server, type == IBV_QPT_XRC_SEND ? IBV_QPT_XRC_RECV : type);
+	end_replace_qp(&p->client, type);
+	end_replace_qp(&p->server, type == IBV_QPT_XRC_SEND ? IBV_QPT_XRC_RECV : type);
 	while (ibv_poll_cq(p->server.cq, 1, &wc) > 0)
 		continue;
 	pair_connect(p);

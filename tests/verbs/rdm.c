@@ -16,23 +16,10 @@ struct star {
 	uint32_t dead_failed, acked_before_that;
 };
 
-static struct ibv_qp *try_create(const struct end *end, uint32_t type, uint32_t max_peers)
-{
-	struct ibv_qp_init_attr_ex attr = qp_init_attr(end, IBV_QPT_UD);
-	struct sxrcdv_qp_init_attr dv_attr = {
-		.comp_mask = max_peers ? SXRCDV_QP_INIT_ATTR_MAX_PEERS : 0,
-		.driver_qp_type = type,
-		.max_peers = max_peers,
-	};
-
-	attr.qp_type = IBV_QPT_DRIVER;
-	return sxrcdv_create_qp(end->context, &attr, &dv_attr);
-}
-
 /* The new QP is ready, and becomes the one that the end posts to. */
 static struct ibv_qp *add_qp(struct end *end, uint32_t max_peers)
 {
-	end->qp = must(try_create(end, SXRCDV_QPT_RDM, max_peers));
+	end->qp = must(try_create_driver_qp(end, SXRCDV_QPT_RDM, max_peers));
 	options.mtu = IBV_MTU_1024;
 	for (enum ibv_qp_state state = IBV_QPS_INIT; state <= IBV_QPS_RTS; state++)
 		end_advance(end, state);
@@ -94,8 +81,8 @@ static void creation(void)
 	end_open(&end, "CLIENT");
 	ok(sxrcdv_query_device(end.context, &device, sizeof(device)));
 	check(device.device_caps & SXRCDV_DEVICE_CAP_RDM);
-	refused(try_create(&end, SXRCDV_QPT_RDM + 1, 0), EOPNOTSUPP);
-	refused(try_create(&end, SXRCDV_QPT_RDM, device.max_rdm_peers + 1), EINVAL);
+	refused(try_create_driver_qp(&end, SXRCDV_QPT_RDM + 1, 0), EOPNOTSUPP);
+	refused(try_create_driver_qp(&end, SXRCDV_QPT_RDM, device.max_rdm_peers + 1), EINVAL);
 	attr = qp_init_attr(&end, IBV_QPT_DRIVER);
 	refused(ibv_create_qp_ex(end.context, &attr), EINVAL);
 	add_qp(&end, device.max_rdm_peers);

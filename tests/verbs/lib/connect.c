@@ -77,10 +77,17 @@ void end_advance(struct end *end, enum ibv_qp_state state)
 		fail("cannot move %s's QP to state %d: %s", end->role, state, strerror(err));
 }
 
+struct ibv_ah *create_ah(struct ibv_pd *pd, struct ibv_ah_attr path)
+{
+	struct ibv_ah *ah = ibv_create_ah(pd, &path);
+
+	for (int i = 1; i < RESOLVE_ATTEMPTS && !ah && errno == ETIMEDOUT; i++)
+		ah = ibv_create_ah(pd, &path);
+	return must(ah);
+}
+
 void end_connect(struct end *end, struct address peer)
 {
-	struct ibv_ah_attr path = path_to(end, &peer.gid);
-
 	end->peer = peer;
 	if (end->qp->state != IBV_QPS_RESET)
 		set_state(end->qp, IBV_QPS_RESET);
@@ -91,7 +98,7 @@ void end_connect(struct end *end, struct address peer)
 		return;
 
 	ok(end->ah ? ibv_destroy_ah(end->ah) : 0);
-	end->ah = must(ibv_create_ah(end->pd, &path));
+	end->ah = create_ah(end->pd, path_to(end, &peer.gid));
 }
 
 void pair_connect(struct pair *pair)

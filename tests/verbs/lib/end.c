@@ -188,13 +188,24 @@ struct ibv_qp_init_attr_ex qp_init_attr(const struct end *end, enum ibv_qp_type 
 	return attr;
 }
 
+struct ibv_qp *try_create_driver_qp(const struct end *end, uint32_t type, uint32_t max_peers)
+{
+	struct ibv_qp_init_attr_ex attr = qp_init_attr(end, IBV_QPT_DRIVER);
+	struct sxrcdv_qp_init_attr dv_attr = {
+		.comp_mask = max_peers ? SXRCDV_QP_INIT_ATTR_MAX_PEERS : 0,
+		.driver_qp_type = type,
+		.max_peers = max_peers,
+	};
+
+	return sxrcdv_create_qp(end->context, &attr, &dv_attr);
+}
+
 struct ibv_qp *try_create_qp(const struct end *end, enum ibv_qp_type type)
 {
-	struct sxrcdv_qp_init_attr rdm = { .driver_qp_type = SXRCDV_QPT_RDM };
 	struct ibv_qp_init_attr_ex attr = qp_init_attr(end, type);
 
 	if (type == IBV_QPT_DRIVER)
-		return sxrcdv_create_qp(end->context, &attr, &rdm);
+		return try_create_driver_qp(end, SXRCDV_QPT_RDM, 0);
 	return ibv_create_qp_ex(end->context, &attr);
 }
 
@@ -210,6 +221,12 @@ void end_add_qp(struct end *end, enum ibv_qp_type type)
 	if ((type == IBV_QPT_XRC_RECV || options.srq) && !end->srq)
 		end->srq = create_srq(end);
 	end->qp = create_qp(end, type);
+}
+
+void end_replace_qp(struct end *end, enum ibv_qp_type type)
+{
+	ok(end->qp ? ibv_destroy_qp(end->qp) : 0);
+	end_add_qp(end, type);
 }
 
 struct address end_address(const struct end *end)

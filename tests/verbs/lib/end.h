@@ -10,6 +10,7 @@
 #define ALL_ACCESS (ALL_REMOTE | IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_MW_BIND)
 #define QKEY 0x11223344
 #define GRH_SIZE 40
+#define MULTICAST_QPN 0xffffff
 
 /* How objects are made and connected. A case changes these as it needs. */
 struct options {
@@ -101,13 +102,18 @@ void end_close(struct end *end);
 struct ibv_srq *try_create_srq(const struct end *end);
 struct ibv_srq *create_srq(const struct end *end);
 struct ibv_qp_init_attr_ex qp_init_attr(const struct end *end, enum ibv_qp_type type);
+/* @max_peers is 0 for the default. */
+struct ibv_qp *try_create_driver_qp(const struct end *end, uint32_t type, uint32_t max_peers);
 struct ibv_qp *try_create_qp(const struct end *end, enum ibv_qp_type type);
 struct ibv_qp *create_qp(const struct end *end, enum ibv_qp_type type);
 /* Gives the end a QP, and the domain and SRQ that go with it. */
 void end_add_qp(struct end *end, enum ibv_qp_type type);
+/* The same, after destroying the QP that it has. */
+void end_replace_qp(struct end *end, enum ibv_qp_type type);
 
 struct address end_address(const struct end *end);
 struct ibv_ah_attr path_to(const struct end *end, const union ibv_gid *gid);
+struct ibv_ah *create_ah(struct ibv_pd *pd, struct ibv_ah_attr path);
 
 /* Fills @attr for the move to INIT, RTR or RTS, and returns the mask. */
 int transition(const struct end *end, enum ibv_qp_state state, struct ibv_qp_attr *attr);

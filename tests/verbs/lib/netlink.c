@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "test.h"
 
-#include <linux/netlink.h>
+#include <linux/genetlink.h>
 #include <rdma/rdma_netlink.h>
+#include <rdma/sxrc_netlink.h>
 
 #define for_each_attribute(a, start, end) \
 	for (a = (void *)(start); (void *)a < (end); a = (void *)a + NLA_ALIGN(a->nla_len))
@@ -47,6 +48,46 @@ void netlink_add_link(int netlink, const char *name, const char *interface)
 	add(&message, RDMA_NLDEV_ATTR_LINK_TYPE, "sxrc", sizeof("sxrc"));
 	add(&message, RDMA_NLDEV_ATTR_NDEV_NAME, interface, strlen(interface) + 1);
 	send(netlink, &message, message.header.nlmsg_len, 0);
+}
+
+/* Sends a generic request that has one string, and receives the answer in its place. */
+static int ask(int netlink, struct message *message, uint16_t family, uint8_t command,
+	       uint16_t type, const char *text)
+{
+	message->header = (struct nlmsghdr) {
+		.nlmsg_len = NLMSG_HDRLEN + GENL_HDRLEN,
+		.nlmsg_type = family,
+		.nlmsg_flags = NLM_F_REQUEST,
+	};
+	memcpy(message->body, &(struct genlmsghdr) { .cmd = command, .version = 1 }, GENL_HDRLEN);
+	add(message, type, text, strlen(text) + 1);
+	if (send(netlink, message, message->header.nlmsg_len, 0) < 0)
+		return errno;
+	/* The kernel has answered by now, unless it has nothing to say. */
+	if (recv(netlink, message, sizeof(*message), MSG_DONTWAIT) < 0)
+		return errno == EAGAIN ? 0 : errno;
+	return message->header.nlmsg_type == NLMSG_ERROR ? -*(int *)NLMSG_DATA(message) : 0;
+}
+
+int control_open(uint16_t *family)
+{
+	int netlink = socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_GENERIC);
+	struct message message;
+	struct nlattr *a;
+
+	ok(ask(netlink, &message, GENL_ID_CTRL, CTRL_CMD_GETFAMILY, CTRL_ATTR_FAMILY_NAME,
+	       SXRC_GENL_NAME));
+	for_each_attribute(a, message.body + GENL_HDRLEN, (void *)&message + message.header.nlmsg_len)
+		if (a->nla_type == CTRL_ATTR_FAMILY_ID)
+			memcpy(family, a + 1, sizeof(*family));
+	return netlink;
+}
+
+int control_start_trace(int netlink, uint16_t family, const char *device)
+{
+	struct message message;
+
+	return ask(netlink, &message, family, SXRC_CMD_TRACE_START, SXRC_A_DEVICE, device);
 }
 
 static uint32_t device_index(const char *name)
