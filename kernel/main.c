@@ -21,7 +21,7 @@ static int __init sxrc_init(void)
 	err = sxrc_control_init();
 	if (err)
 		goto exit_owner;
-	err = sxrc_link_init();
+	err = sxrc_netdev_init();
 	if (err)
 		goto exit_control;
 	return 0;
@@ -39,7 +39,7 @@ exit_crc:
 
 static void __exit sxrc_exit(void)
 {
-	sxrc_link_exit();
+	sxrc_netdev_exit();
 	sxrc_control_exit();
 	sxrc_owner_exit();
 	sxrc_qp_cache_exit();

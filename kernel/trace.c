@@ -1,17 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "transport/memory.h"
+
 #define CREATE_TRACE_POINTS
 #include "trace.h"
 
 /* What a request's scatter list adds up to. The engine has yet to check it. */
 u32 sxrc_trace_length(const struct sxrc_qp *qp, const struct sxrc_work *work)
 {
-	u32 length = 0;
-
 	if (work->wqe.flags & SXRC_SEND_INLINE)
 		return work->wqe.count;
-	for (u32 i = 0; i < min_t(u32, work->wqe.count, qp->engine.sq.max_sge); i++)
-		length += sxrc_work_sges(work)[i].length;
-	return length;
+	return sxrc_sges_length(sxrc_work_sges(work),
+				min_t(u32, work->wqe.count, qp->engine.sq.max_sge));
 }
 
 /* A kernel user's wr_id is a pointer. */

@@ -29,11 +29,11 @@ struct sxrc_command {
 
 /* These return 0 or an errno value, and on failure also set errno. */
 int sxrc_execute(struct ibv_context *context, const struct sxrc_command *cmd);
+int sxrc_execute_destroy(struct ibv_context *context,
+			 const struct sxrc_command *cmd);
 
 /* The first command on a device; also opens the file of asynchronous events. */
 int sxrc_get_context(struct ibv_context *context, const struct sxrc_buffer *driver_out);
-int sxrc_execute_destroy(struct ibv_context *context,
-			 const struct sxrc_command *cmd);
 
 /* Destroys an object whose command is just its handle. */
 int sxrc_destroy_handle(struct ibv_context *context, uint32_t number,

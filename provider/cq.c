@@ -6,8 +6,7 @@
 			  IBV_WC_EX_WITH_COMPLETION_TIMESTAMP_WALLCLOCK)
 
 /* SINGLE_THREADED is a hint that an uncontended mutex has no use for. */
-#define SUPPORTED_FLAGS (IBV_CREATE_CQ_ATTR_SINGLE_THREADED | \
-			 IBV_CREATE_CQ_ATTR_IGNORE_OVERRUN)
+#define SUPPORTED_FLAGS IBV_CREATE_CQ_ATTR_SINGLE_THREADED
 
 static int destroy_in_kernel(struct ibv_context *context, uint32_t handle,
 			     struct ib_uverbs_destroy_cq_resp *resp)
@@ -23,7 +22,7 @@ static int destroy_in_kernel(struct ibv_context *context, uint32_t handle,
 }
 
 static int create_in_kernel(struct ibv_context *context, struct sxrc_cq *cq,
-			    const struct ibv_cq_init_attr_ex *attr, uint32_t flags)
+			    const struct ibv_cq_init_attr_ex *attr)
 {
 	struct ib_uverbs_ex_create_cq req = {
 		.user_handle = (uintptr_t)&cq->ibv,
@@ -44,8 +43,6 @@ static int create_in_kernel(struct ibv_context *context, struct sxrc_cq *cq,
 
 	if (attr->wc_flags & TIMESTAMP_FIELDS)
 		req.flags |= IB_UVERBS_CQ_FLAGS_TIMESTAMP_COMPLETION;
-	if (flags & IBV_CREATE_CQ_ATTR_IGNORE_OVERRUN)
-		req.flags |= IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN;
 
 	err = sxrc_execute(context, &cmd);
 	if (err)
@@ -72,7 +69,7 @@ struct ibv_cq_ex *sxrc_create_cq_ex(struct ibv_context *context,
 		return sxrc_fail(NULL, EOPNOTSUPP);
 
 	cq = calloc(1, sizeof(*cq));
-	err = cq ? create_in_kernel(context, cq, attr, flags) : ENOMEM;
+	err = cq ? create_in_kernel(context, cq, attr) : ENOMEM;
 	if (err)
 		return sxrc_fail(cq, err);
 

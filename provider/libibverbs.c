@@ -53,7 +53,7 @@ struct library_device {
 	char room[SXRC_LIBRARY_ROOM];
 };
 
-/* The private interfaces that were tested. build.mk has a link for each. */
+/* The private interfaces that are known. build.mk has a link for each. */
 static const char *const register_symbols[] = {
 	"verbs_register_driver_34", "verbs_register_driver_57",
 	"verbs_register_driver_59", "verbs_register_driver_64",

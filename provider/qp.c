@@ -5,17 +5,12 @@
 #define KNOWN_FIELDS (IBV_QP_INIT_ATTR_PD | IBV_QP_INIT_ATTR_XRCD | \
 		      IBV_QP_INIT_ATTR_CREATE_FLAGS | IBV_QP_INIT_ATTR_SEND_OPS_FLAGS)
 
-static uint32_t create_flags(const struct ibv_qp_init_attr_ex *attr)
-{
-	return attr->comp_mask & IBV_QP_INIT_ATTR_CREATE_FLAGS ? attr->create_flags : 0;
-}
-
 static bool is_supported(struct ibv_context *context,
 			 const struct ibv_qp_init_attr_ex *attr)
 {
 	if (attr->comp_mask & ~KNOWN_FIELDS || attr->qp_type == IBV_QPT_RAW_PACKET)
 		return false;
-	if (create_flags(attr) & ~IBV_QP_CREATE_BLOCK_SELF_MCAST_LB)
+	if (attr->comp_mask & IBV_QP_INIT_ATTR_CREATE_FLAGS && attr->create_flags)
 		return false;
 	return !(attr->comp_mask & IBV_QP_INIT_ATTR_SEND_OPS_FLAGS) ||
 	       !(attr->send_ops_flags & ~sxrc_send_ops_flags(context, attr->qp_type));
@@ -130,10 +125,7 @@ static struct ibv_qp *create_qp(struct ibv_context *context,
 				struct ibv_qp_init_attr_ex *attr,
 				struct sxrc_create_qp_req driver_req)
 {
-	struct ib_uverbs_ex_create_qp req = {
-		.qp_type = attr->qp_type,
-		.create_flags = create_flags(attr),
-	};
+	struct ib_uverbs_ex_create_qp req = { .qp_type = attr->qp_type };
 	struct ib_uverbs_ex_create_qp_resp resp = {};
 	struct sxrc_create_qp_resp driver_resp = {};
 	struct sxrc_command cmd = {

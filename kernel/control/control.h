@@ -11,8 +11,8 @@
 /* family.c */
 int sxrc_control_init(void);
 void sxrc_control_exit(void);
-void *sxrc_message_start(struct sk_buff *skb, u32 portid, u32 seq, int flags, u8 command);
-int sxrc_message_end(struct sk_buff *skb, void *header, bool overflowed);
+void *sxrc_genl_start(struct sk_buff *skb, u32 portid, u32 seq, int flags, u8 command);
+int sxrc_genl_end(struct sk_buff *skb, void *header, bool overflowed);
 void *sxrc_dump_start(struct sk_buff *skb, struct netlink_callback *cb, u8 command);
 struct sxrc_device *sxrc_dump_device(struct netlink_callback *cb);
 int sxrc_reply(struct genl_info *info, int (*put)(struct sk_buff *skb, const void *object),

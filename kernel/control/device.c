@@ -54,7 +54,7 @@ int sxrc_device_dump(struct sk_buff *skb, struct netlink_callback *cb)
 			continue;
 
 		header = sxrc_dump_start(skb, cb, SXRC_CMD_DEVICE_GET);
-		if (!header || sxrc_message_end(skb, header, put_device_state(skb, dev)))
+		if (!header || sxrc_genl_end(skb, header, put_device_state(skb, dev)))
 			break;
 		cb->args[0] = index;
 	}
@@ -109,7 +109,7 @@ int sxrc_failure_dump(struct sk_buff *skb, struct netlink_callback *cb)
 	while (dump->sent < SXRC_LOG_ENTRIES && sxrc_log_read(&dev->log, &position, &entry)) {
 		void *header = sxrc_dump_start(skb, cb, SXRC_CMD_FAILURE_GET);
 
-		if (!header || sxrc_message_end(skb, header, put_entry(skb, &entry)))
+		if (!header || sxrc_genl_end(skb, header, put_entry(skb, &entry)))
 			break;
 		dump->position = position;
 		dump->sent++;

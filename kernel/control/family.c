@@ -140,19 +140,19 @@ static struct genl_family family __ro_after_init = {
 	.n_ops = ARRAY_SIZE(ops),
 };
 
-void *sxrc_message_start(struct sk_buff *skb, u32 portid, u32 seq, int flags, u8 command)
+void *sxrc_genl_start(struct sk_buff *skb, u32 portid, u32 seq, int flags, u8 command)
 {
 	return genlmsg_put(skb, portid, seq, &family, flags, command);
 }
 
 void *sxrc_dump_start(struct sk_buff *skb, struct netlink_callback *cb, u8 command)
 {
-	return sxrc_message_start(skb, NETLINK_CB(cb->skb).portid, cb->nlh->nlmsg_seq,
-				  NLM_F_MULTI, command);
+	return sxrc_genl_start(skb, NETLINK_CB(cb->skb).portid, cb->nlh->nlmsg_seq,
+			       NLM_F_MULTI, command);
 }
 
 /* Finish a message, or take it back if its attributes did not fit. */
-int sxrc_message_end(struct sk_buff *skb, void *header, bool overflowed)
+int sxrc_genl_end(struct sk_buff *skb, void *header, bool overflowed)
 {
 	if (overflowed) {
 		genlmsg_cancel(skb, header);
@@ -172,7 +172,7 @@ int sxrc_reply(struct genl_info *info, int (*put)(struct sk_buff *skb, const voi
 		return -ENOMEM;
 
 	header = genlmsg_put_reply(skb, info, &family, 0, info->genlhdr->cmd);
-	if (!header || sxrc_message_end(skb, header, put(skb, object))) {
+	if (!header || sxrc_genl_end(skb, header, put(skb, object))) {
 		nlmsg_free(skb);
 		return -EMSGSIZE;
 	}

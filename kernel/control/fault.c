@@ -86,7 +86,7 @@ int sxrc_fault_dump(struct sk_buff *skb, struct netlink_callback *cb)
 	while (sxrc_faults_read(&dev->faults, cb->args[0], &rule)) {
 		void *header = sxrc_dump_start(skb, cb, SXRC_CMD_FAULT_GET);
 
-		if (!header || sxrc_message_end(skb, header, put_rule(skb, &rule)))
+		if (!header || sxrc_genl_end(skb, header, put_rule(skb, &rule)))
 			break;
 		cb->args[0] = rule.number + 1L;
 	}

@@ -47,7 +47,7 @@ static bool enqueue(struct stream *stream, enum sxrc_event_kind kind,
 	if (!skb)
 		return false;
 
-	header = sxrc_message_start(skb, stream->portid, 0, 0, SXRC_CMD_TRACE_EVENT);
+	header = sxrc_genl_start(skb, stream->portid, 0, 0, SXRC_CMD_TRACE_EVENT);
 	if (!header || nla_put_u32(skb, SXRC_A_EVENT, kind) ||
 	    sxrc_put_u64(skb, SXRC_A_TIME, ktime_get_real_ns()) || (put && put(skb, event))) {
 		nlmsg_free(skb);

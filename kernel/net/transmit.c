@@ -192,11 +192,11 @@ void sxrc_udp_flush(struct sxrc_outbox *outbox, struct sxrc_route *route)
 }
 
 /* Only a reliable QP's stream of small messages goes without asking for ACKs. */
-static bool another_follows(const struct sxrc_packet *p)
+static bool is_streamed(const struct sxrc_packet *p)
 {
 	const struct sxrc_opcode_info *info = sxrc_packet_info(p);
 
-	return !p->ack_request && (info->service == SXRC_RC || info->service == SXRC_XRC) &&
+	return !p->ack_request && sxrc_service_is_reliable(info->service) &&
 	       (info->layout & (SXRC_FIRST | SXRC_LAST | SXRC_RESPONSE)) == (SXRC_FIRST | SXRC_LAST);
 }
 
@@ -212,7 +212,7 @@ static enum sxrc_reason send_batch(struct sxrc_outbox *outbox, struct sock *sk,
 				   struct sxrc_cursor *payload, u32 size, bool gso)
 {
 	struct sxrc_batch *batch = &outbox->batch;
-	bool linger = gso && run->count == 1 && size <= SMALL_PACKET && another_follows(run);
+	bool linger = gso && run->count == 1 && size <= SMALL_PACKET && is_streamed(run);
 
 	if (batch->skb && (run->count > 1 || size != batch->size))
 		sxrc_udp_flush(outbox, route);

@@ -1,17 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include <linux/jhash.h>
-#include <linux/sizes.h>
 
-#include "net/receive.h"
 #include "runtime/inbox.h"
 #include "runtime/link.h"
 #include "runtime/owner.h"
 #include "trace.h"
-
-#define MAX_HELD_BYTES	SZ_16M
-
-/* How long a packet waits to be overtaken. */
-#define REORDER_MS	20
 
 DEFINE_STATIC_KEY_FALSE(sxrc_any_faults);
 
@@ -32,7 +25,7 @@ static bool suits(enum sxrc_fault_action action, const struct sxrc_opcode_info *
 {
 	if (!is_refusal(action))
 		return true;
-	if ((info->service != SXRC_RC && info->service != SXRC_XRC) || info->layout & SXRC_RESPONSE)
+	if (!sxrc_service_is_reliable(info->service) || info->layout & SXRC_RESPONSE)
 		return false;
 	/* Only a packet that takes a receive can find none. */
 	return action == SXRC_FAULT_NAK ||
@@ -86,126 +79,6 @@ static struct verdict judge(struct sxrc_qp *qp, const struct sxrc_packet *p)
 	return verdict;
 }
 
-static ktime_t first_due(const struct sk_buff_head *queue)
-{
-	return skb_queue_empty(queue) ? KTIME_MAX : skb_peek(queue)->tstamp;
-}
-
-static void set_timer(struct sxrc_faults *faults)
-{
-	ktime_t due = min(first_due(&faults->delayed), first_due(&faults->reordered));
-
-	lockdep_assert_held(&faults->lock);
-	if (due != KTIME_MAX)
-		hrtimer_start(&faults->timer, due, HRTIMER_MODE_ABS_SOFT);
-}
-
-static bool enqueue(struct sxrc_faults *faults, struct sk_buff_head *queue, struct sk_buff *skb)
-{
-	struct sk_buff *before;
-	bool room;
-
-	spin_lock(&faults->lock);
-	room = faults->held_bytes < MAX_HELD_BYTES;
-	if (room) {
-		skb_queue_reverse_walk(queue, before)
-			if (before->tstamp <= skb->tstamp)
-				break;
-		__skb_queue_after(queue, before, skb);
-		faults->held_bytes += skb->truesize;
-		if (skb_queue_is_first(queue, skb))
-			set_timer(faults);
-	}
-	spin_unlock(&faults->lock);
-	return room;
-}
-
-/* A held packet knows its QP only by number, so the QP can go at any time. */
-static void hold(struct sxrc_qp *qp, const struct sxrc_descriptor *d, struct sk_buff_head *queue,
-		 u32 ms)
-{
-	struct sk_buff *skb = sxrc_inbox_copy(d);
-
-	if (skb) {
-		sxrc_arrival(skb)->qpn = qp->engine.qpn;
-		sxrc_arrival(skb)->exempt = true;
-		skb->tstamp = ktime_add_ms(ktime_get(), ms);
-		if (enqueue(&qp->dev->faults, queue, skb))
-			return;
-	}
-	kfree_skb(skb);
-	sxrc_explain(&qp->engine, SXRC_REASON_FAULT,
-		     "dropped a packet that a fault rule would delay: there is no room for it");
-}
-
-static void unhold(struct sxrc_faults *faults, struct sk_buff_head *queue, struct sk_buff *skb)
-{
-	lockdep_assert_held(&faults->lock);
-	__skb_unlink(skb, queue);
-	faults->held_bytes -= skb->truesize;
-}
-
-/* Take the packet that waits for another of this QP's to overtake it, if any. */
-static struct sk_buff *take_reordered(struct sxrc_qp *qp)
-{
-	struct sxrc_faults *faults = &qp->dev->faults;
-	struct sk_buff *skb, *found = NULL;
-
-	spin_lock(&faults->lock);
-	skb_queue_walk(&faults->reordered, skb) {
-		if (sxrc_arrival(skb)->qpn == qp->engine.qpn) {
-			unhold(faults, &faults->reordered, skb);
-			found = skb;
-			break;
-		}
-	}
-	spin_unlock(&faults->lock);
-	return found;
-}
-
-static void take_due(struct sxrc_faults *faults, struct sk_buff_head *queue, ktime_t now,
-		     struct sk_buff_head *due)
-{
-	while (!skb_queue_empty(queue) && first_due(queue) <= now) {
-		struct sk_buff *skb = skb_peek(queue);
-
-		unhold(faults, queue, skb);
-		__skb_queue_tail(due, skb);
-	}
-}
-
-/* Send the packets that are due by @now on to their QPs. */
-static void release(struct sxrc_faults *faults, ktime_t now)
-{
-	struct sxrc_device *dev = container_of(faults, struct sxrc_device, faults);
-	struct sxrc_run *run = sxrc_run_begin();
-	struct sk_buff_head due;
-	struct sk_buff *skb;
-
-	__skb_queue_head_init(&due);
-	spin_lock(&faults->lock);
-	take_due(faults, &faults->reordered, now, &due);
-	take_due(faults, &faults->delayed, now, &due);
-	set_timer(faults);
-	spin_unlock(&faults->lock);
-
-	while ((skb = __skb_dequeue(&due))) {
-		struct sxrc_qp *qp = xa_load(&dev->qps, sxrc_arrival(skb)->qpn);
-
-		if (qp)
-			sxrc_inbox_add(run, qp, skb);
-		else
-			kfree_skb(skb);
-	}
-	sxrc_run_end(run);
-}
-
-static enum hrtimer_restart timer_fired(struct hrtimer *timer)
-{
-	release(container_of(timer, struct sxrc_faults, timer), ktime_get());
-	return HRTIMER_NORESTART;
-}
-
 /* The engine moves a descriptor's cursor, so it gets a copy. */
 static void pass(struct sxrc_qp *qp, struct sxrc_descriptor d, struct sk_buff *overtaken)
 {
@@ -217,13 +90,12 @@ static void pass(struct sxrc_qp *qp, struct sxrc_descriptor d, struct sk_buff *o
 static void apply(struct sxrc_qp *qp, const struct sxrc_descriptor *d)
 {
 	const struct sxrc_packet *p = &d->packet;
-	struct sxrc_faults *faults = &qp->dev->faults;
 	struct verdict verdict = judge(qp, p);
 	struct sxrc_engine *e = &qp->engine;
 	struct sk_buff *waiting;
 
 	if (!verdict.action) {
-		pass(qp, *d, take_reordered(qp));
+		pass(qp, *d, sxrc_held_overtake(qp));
 		return;
 	}
 
@@ -239,19 +111,19 @@ static void apply(struct sxrc_qp *qp, const struct sxrc_descriptor *d)
 			     sxrc_packet_info(p)->name, p->psn, verdict.number);
 		break;
 	case SXRC_FAULT_DELAY:
-		hold(qp, d, &faults->delayed, verdict.delay);
+		sxrc_held_delay(qp, d, verdict.delay);
 		break;
 	case SXRC_FAULT_DUPLICATE:
 		pass(qp, *d, NULL);
-		pass(qp, *d, take_reordered(qp));
+		pass(qp, *d, sxrc_held_overtake(qp));
 		break;
 	case SXRC_FAULT_REORDER:
 		/* Overtaking puts this packet out of order just as well. */
-		waiting = take_reordered(qp);
+		waiting = sxrc_held_overtake(qp);
 		if (waiting)
 			pass(qp, *d, waiting);
 		else
-			hold(qp, d, &faults->reordered, REORDER_MS);
+			sxrc_held_reorder(qp, d);
 		break;
 	case SXRC_FAULT_RNR:
 		sxrc_responder_inject(e, p, SXRC_SYNDROME_RNR);
@@ -332,21 +204,19 @@ void sxrc_faults_flush(struct sxrc_faults *faults)
 		static_branch_dec(&sxrc_any_faults);
 		kfree(rule);
 	}
-	release(faults, KTIME_MAX);
+	sxrc_held_release(&faults->held, KTIME_MAX);
 }
 
 void sxrc_faults_init(struct sxrc_faults *faults)
 {
 	spin_lock_init(&faults->lock);
 	INIT_LIST_HEAD(&faults->rules);
-	__skb_queue_head_init(&faults->delayed);
-	__skb_queue_head_init(&faults->reordered);
-	hrtimer_setup(&faults->timer, timer_fired, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_SOFT);
+	sxrc_held_init(&faults->held);
 }
 
 /* The device has no QPs left. */
 void sxrc_faults_destroy(struct sxrc_faults *faults)
 {
 	sxrc_faults_flush(faults);
-	hrtimer_cancel(&faults->timer);
+	hrtimer_cancel(&faults->held.timer);
 }

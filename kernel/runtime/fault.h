@@ -7,16 +7,12 @@
 #ifndef SXRC_RUNTIME_FAULT_H
 #define SXRC_RUNTIME_FAULT_H
 
-#include <linux/hrtimer.h>
 #include <linux/jump_label.h>
-#include <linux/skbuff.h>
 #include <rdma/sxrc_netlink.h>
 
-#include "transport/descriptor.h"
+#include "runtime/held.h"
 
 #define SXRC_NUM_OPCODES ARRAY_SIZE(sxrc_opcodes)
-
-struct sxrc_qp;
 
 struct sxrc_rule {
 	struct list_head node;
@@ -40,16 +36,12 @@ struct sxrc_rule {
 };
 
 struct sxrc_faults {
-	spinlock_t lock;		/* guards everything here */
+	spinlock_t lock;		/* guards the rules */
 	struct list_head rules;
 	u32 count;
 	u32 last_number;
 
-	/* Packets held back, each queue by the time in skb->tstamp when they are due. */
-	struct sk_buff_head delayed;
-	struct sk_buff_head reordered;	/* at most one for a QP */
-	u32 held_bytes;
-	struct hrtimer timer;
+	struct sxrc_held held;
 };
 
 DECLARE_STATIC_KEY_FALSE(sxrc_any_faults);

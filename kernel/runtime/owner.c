@@ -53,7 +53,7 @@ void sxrc_qp_summon_locked(struct sxrc_run *run, struct sxrc_qp *qp)
 		defer_locked(qp);
 }
 
-void sxrc_run_poke(struct sxrc_run *run, struct sxrc_qp *qp)
+static void poke(struct sxrc_run *run, struct sxrc_qp *qp)
 {
 	unsigned long flags;
 
@@ -64,7 +64,7 @@ void sxrc_run_poke(struct sxrc_run *run, struct sxrc_qp *qp)
 
 void sxrc_qp_defer(struct sxrc_qp *qp)
 {
-	sxrc_run_poke(NULL, qp);
+	poke(NULL, qp);
 }
 
 static void update_engine(const struct sxrc_run *run, struct sxrc_qp *qp)
@@ -261,11 +261,12 @@ void sxrc_run_end(struct sxrc_run *run) __releases(RCU)
 	local_bh_enable();
 }
 
-void sxrc_qp_run(struct sxrc_qp *qp)
+/* Interrupts are on, and the caller holds no spinlock. */
+static void run_now(struct sxrc_qp *qp)
 {
 	struct sxrc_run *run = sxrc_run_begin();
 
-	sxrc_run_poke(run, qp);
+	poke(run, qp);
 	sxrc_run_end(run);
 }
 
@@ -290,7 +291,7 @@ void sxrc_qp_doorbell(struct sxrc_qp *qp)
 	u64 pause = 0;
 
 	let_delivery_finish(run, qp);
-	sxrc_run_poke(run, qp);
+	poke(run, qp);
 	if (READ_ONCE(qp->owner) == run)
 		pause = sxrc_cork_time(&qp->cork, qp->sq->index, run->now);
 	if (pause) {
@@ -306,13 +307,13 @@ void sxrc_qp_doorbell(struct sxrc_qp *qp)
 
 static enum hrtimer_restart timer_fired(struct hrtimer *timer)
 {
-	sxrc_qp_run(container_of(timer, struct sxrc_qp, timer));
+	run_now(container_of(timer, struct sxrc_qp, timer));
 	return HRTIMER_NORESTART;
 }
 
 static void continue_in_worker(struct work_struct *work)
 {
-	sxrc_qp_run(container_of(work, struct sxrc_qp, work));
+	run_now(container_of(work, struct sxrc_qp, work));
 	cond_resched();
 }
 
@@ -340,7 +341,7 @@ void sxrc_qp_resume(struct sxrc_qp *qp)
 	spin_lock_irq(&qp->lock);
 	qp->stops--;
 	spin_unlock_irq(&qp->lock);
-	sxrc_qp_run(qp);
+	run_now(qp);
 }
 
 void sxrc_qp_init_owner(struct sxrc_qp *qp)
@@ -354,7 +355,7 @@ void sxrc_qp_init_owner(struct sxrc_qp *qp)
 
 /*
  * Afterwards only RCU readers that had already found the QP still see it. They
- * can take its lock and add to its inbox, and nothing else.
+ * can take its lock and find its inbox closed, and nothing else.
  */
 void sxrc_qp_stop_for_good(struct sxrc_qp *qp)
 {

@@ -37,12 +37,9 @@ static inline bool sxrc_run_is_nested(const struct sxrc_run *run)
 struct sxrc_run *sxrc_run_begin(void);
 void sxrc_run_end(struct sxrc_run *run);
 bool sxrc_run_claim_to_receive(struct sxrc_run *run, struct sxrc_qp *qp);
-void sxrc_run_poke(struct sxrc_run *run, struct sxrc_qp *qp);
 void sxrc_qp_summon_locked(struct sxrc_run *run, struct sxrc_qp *qp);
 
-/* Run the QP now. Interrupts are on, and the caller holds no spinlock. */
-void sxrc_qp_run(struct sxrc_qp *qp);
-/* The same for a program that has posted, unless more is likely to follow. */
+/* Run the QP for a program that has posted, unless more is likely to follow. */
 void sxrc_qp_doorbell(struct sxrc_qp *qp);
 /* Have a worker run the QP. Any context. */
 void sxrc_qp_defer(struct sxrc_qp *qp);

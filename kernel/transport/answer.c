@@ -3,8 +3,6 @@
 #include "transport/env.h"
 #include "transport/memory.h"
 
-#define FLUSH_WHOLE_REGION 1
-
 /* The answer made @age requests ago; 1 is the latest. */
 static struct sxrc_answer *recent(struct sxrc_responder *r, u32 age)
 {
@@ -94,11 +92,11 @@ static enum sxrc_reason execute_flush(struct sxrc_engine *e, const struct sxrc_p
 {
 	struct sxrc_span span;
 
-	if (!p->placement || p->placement > 3 || p->level > FLUSH_WHOLE_REGION)
+	if (!sxrc_flush_is_valid(p->placement, p->level))
 		return sxrc_explain(e, SXRC_REASON_BAD_LENGTH,
 				    "refused a FLUSH with placement %u and level %u",
 				    p->placement, p->level);
-	if (p->level == FLUSH_WHOLE_REGION)
+	if (p->level == SXRC_FLUSH_WHOLE_REGION)
 		access->length = 0;
 
 	/* Earlier WRITEs were CPU stores: a barrier makes them visible to all. */
@@ -114,7 +112,8 @@ static u32 rights_needed(const struct sxrc_packet *p)
 	case SXRC_OP_ATOMIC_WRITE:
 		return SXRC_ACCESS_REMOTE_WRITE;
 	case SXRC_OP_FLUSH:
-		return (p->placement & 3) * SXRC_ACCESS_FLUSH_GLOBAL;
+		return (p->placement & SXRC_FLUSH_GLOBAL ? SXRC_ACCESS_FLUSH_GLOBAL : 0) |
+		       (p->placement & SXRC_FLUSH_PERSISTENT ? SXRC_ACCESS_FLUSH_PERSISTENT : 0);
 	default:
 		return SXRC_ACCESS_REMOTE_ATOMIC;
 	}
@@ -132,7 +131,7 @@ static enum sxrc_reason execute(struct sxrc_engine *e, const struct sxrc_packet 
 	};
 	enum sxrc_reason reason;
 
-	reason = sxrc_message_check_order(e, p) ?: sxrc_receive_domain(e, p->srqn, &access.pd) ?:
+	reason = sxrc_message_check_order(e, p) ?: sxrc_receive_pd(e, p->srqn, &access.pd) ?:
 		 sxrc_message_check_rights(e, what, access.rights) ?: check_room(e, what);
 	if (reason)
 		return reason;
@@ -252,7 +251,7 @@ static enum sxrc_reason describe_read(struct sxrc_engine *e, struct sxrc_answer 
 		return SXRC_OK;
 
 	access.length = p->length;
-	return sxrc_receive_domain(e, answer->srqn, &access.pd) ?:
+	return sxrc_receive_pd(e, answer->srqn, &access.pd) ?:
 	       sxrc_message_check_rights(e, "READ", access.rights) ?:
 	       sxrc_reach(e, "READ", &access, out->spans);
 }

@@ -79,7 +79,7 @@ u8 sxrc_engine_prefix(const struct sxrc_engine *e);
 
 static inline bool sxrc_engine_is_reliable(const struct sxrc_engine *e)
 {
-	return e->service == SXRC_RC || e->service == SXRC_XRC;
+	return sxrc_service_is_reliable(e->service);
 }
 
 static inline bool sxrc_engine_is_datagram(const struct sxrc_engine *e)

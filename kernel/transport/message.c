@@ -128,7 +128,7 @@ enum sxrc_reason sxrc_message_place(struct sxrc_engine *e, struct sxrc_descripto
 	enum sxrc_reason reason;
 	const void *pd;
 
-	reason = sxrc_message_check_order(e, p) ?: sxrc_receive_domain(e, p->srqn, &pd) ?:
+	reason = sxrc_message_check_order(e, p) ?: sxrc_receive_pd(e, p->srqn, &pd) ?:
 		 check_length(e, p);
 	if (reason)
 		return reason;

@@ -11,7 +11,7 @@
 size_t sxrc_rdm_size(u32 max_peers, u32 sq_size)
 {
 	size_t peer = sizeof(struct sxrc_outflow) + sizeof(struct sxrc_source) +
-		      2 * sizeof(struct sxrc_peer *) + sizeof(struct sxrc_timer *);
+		      2 * sizeof(struct sxrc_peer *) + sizeof(struct sxrc_heap_timer *);
 
 	return sizeof(struct sxrc_rdm) + sq_size * sizeof(struct sxrc_rdm_send) + max_peers * peer;
 }
@@ -39,7 +39,7 @@ void sxrc_rdm_init(struct sxrc_engine *e, void *zeroed, u32 max_peers)
 	rdm->sender.sends = carve(&zeroed, e->sq.size, sizeof(struct sxrc_rdm_send));
 	carve_table(&zeroed, &rdm->sender.flows, max_peers, sizeof(struct sxrc_outflow));
 	carve_table(&zeroed, &rdm->receiver.sources, max_peers, sizeof(struct sxrc_source));
-	rdm->sender.timers.timers = carve(&zeroed, max_peers, sizeof(struct sxrc_timer *));
+	rdm->sender.timers.timers = carve(&zeroed, max_peers, sizeof(struct sxrc_heap_timer *));
 	e->rdm = rdm;
 }
 

@@ -33,7 +33,7 @@ struct sxrc_rdm_send {
 /* All that this QP is sending to one peer. */
 struct sxrc_outflow {
 	struct sxrc_peer peer;
-	struct sxrc_timer timer;
+	struct sxrc_heap_timer timer;
 	struct list_head turn;		/* in the sender's ready list, or empty */
 	struct list_head waiting;	/* never transmitted */
 	struct list_head sent;		/* not acknowledged, in PSN order */

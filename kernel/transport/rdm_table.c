@@ -68,16 +68,16 @@ void sxrc_peers_remove(struct sxrc_peer_table *table, struct sxrc_peer *peer)
 	table->free = peer;
 }
 
-static void put(struct sxrc_timer_heap *heap, struct sxrc_timer *timer, u32 position)
+static void put(struct sxrc_timer_heap *heap, struct sxrc_heap_timer *timer, u32 position)
 {
 	heap->timers[position] = timer;
 	timer->position = position;
 }
 
 /* Fill the hole at @hole with @timer, moving it up or down to where it belongs. */
-static void settle(struct sxrc_timer_heap *heap, struct sxrc_timer *timer, u32 hole)
+static void settle(struct sxrc_timer_heap *heap, struct sxrc_heap_timer *timer, u32 hole)
 {
-	struct sxrc_timer **timers = heap->timers;
+	struct sxrc_heap_timer **timers = heap->timers;
 
 	while (hole && timer->deadline < timers[(hole - 1) / 2]->deadline) {
 		put(heap, timers[(hole - 1) / 2], hole);
@@ -93,21 +93,21 @@ static void settle(struct sxrc_timer_heap *heap, struct sxrc_timer *timer, u32 h
 	put(heap, timer, hole);
 }
 
-void sxrc_timer_add(struct sxrc_timer_heap *heap, struct sxrc_timer *timer)
+void sxrc_timer_add(struct sxrc_timer_heap *heap, struct sxrc_heap_timer *timer)
 {
 	timer->deadline = SXRC_NEVER;
 	put(heap, timer, heap->count++);
 }
 
-void sxrc_timer_set(struct sxrc_timer_heap *heap, struct sxrc_timer *timer, u64 deadline)
+void sxrc_timer_set(struct sxrc_timer_heap *heap, struct sxrc_heap_timer *timer, u64 deadline)
 {
 	timer->deadline = deadline;
 	settle(heap, timer, timer->position);
 }
 
-void sxrc_timer_remove(struct sxrc_timer_heap *heap, struct sxrc_timer *timer)
+void sxrc_timer_remove(struct sxrc_timer_heap *heap, struct sxrc_heap_timer *timer)
 {
-	struct sxrc_timer *last = heap->timers[--heap->count];
+	struct sxrc_heap_timer *last = heap->timers[--heap->count];
 
 	if (last != timer)
 		settle(heap, last, timer->position);

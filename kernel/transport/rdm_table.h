@@ -36,13 +36,13 @@ struct sxrc_peer_table {
 	u64 secret[SXRC_PEER_WORDS];
 };
 
-struct sxrc_timer {
+struct sxrc_heap_timer {
 	u64 deadline;
 	u32 position;
 };
 
 struct sxrc_timer_heap {
-	struct sxrc_timer **timers;
+	struct sxrc_heap_timer **timers;
 	u32 count;
 };
 
@@ -51,8 +51,8 @@ void *sxrc_peers_find(const struct sxrc_peer_table *table, const struct sxrc_pee
 void *sxrc_peers_add(struct sxrc_peer_table *table, const struct sxrc_peer_address *address);
 void sxrc_peers_remove(struct sxrc_peer_table *table, struct sxrc_peer *peer);
 
-void sxrc_timer_add(struct sxrc_timer_heap *heap, struct sxrc_timer *timer);
-void sxrc_timer_set(struct sxrc_timer_heap *heap, struct sxrc_timer *timer, u64 deadline);
-void sxrc_timer_remove(struct sxrc_timer_heap *heap, struct sxrc_timer *timer);
+void sxrc_timer_add(struct sxrc_timer_heap *heap, struct sxrc_heap_timer *timer);
+void sxrc_timer_set(struct sxrc_timer_heap *heap, struct sxrc_heap_timer *timer, u64 deadline);
+void sxrc_timer_remove(struct sxrc_timer_heap *heap, struct sxrc_heap_timer *timer);
 
 #endif /* SXRC_TRANSPORT_RDM_TABLE_H */

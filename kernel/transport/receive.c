@@ -2,7 +2,7 @@
 #include "transport/env.h"
 #include "transport/memory.h"
 
-static enum sxrc_reason srq_domain(struct sxrc_engine *e, u32 srqn, const void **pd)
+static enum sxrc_reason srq_pd(struct sxrc_engine *e, u32 srqn, const void **pd)
 {
 	switch (sxrc_env_find_srq(e, srqn, pd)) {
 	case 0:
@@ -21,10 +21,10 @@ static enum sxrc_reason srq_domain(struct sxrc_engine *e, u32 srqn, const void *
  * The PD that governs a request's rkey. This is the heart of XRC: a target has
  * no PD, and takes that of whichever SRQ the request names.
  */
-enum sxrc_reason sxrc_receive_domain(struct sxrc_engine *e, u32 srqn, const void **pd)
+enum sxrc_reason sxrc_receive_pd(struct sxrc_engine *e, u32 srqn, const void **pd)
 {
 	*pd = e->pd;
-	return e->service == SXRC_XRC ? srq_domain(e, srqn, pd) : SXRC_OK;
+	return e->service == SXRC_XRC ? srq_pd(e, srqn, pd) : SXRC_OK;
 }
 
 /* Make sure that a receive is held for the message that @p belongs to. */
@@ -72,7 +72,7 @@ enum sxrc_reason sxrc_receive_fill(struct sxrc_engine *e, u32 offset, u32 length
 	const void *pd = e->pd;
 
 	if (!reason && e->has_srq)
-		reason = srq_domain(e, e->receive.srqn, &pd);
+		reason = srq_pd(e, e->receive.srqn, &pd);
 	return reason ?: sxrc_scatter(e, pd, e->receive.sges, offset, length, from);
 }
 

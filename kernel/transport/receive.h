@@ -18,7 +18,7 @@ struct sxrc_receive {
 	struct sxrc_sge sges[SXRC_MAX_SGE];
 };
 
-enum sxrc_reason sxrc_receive_domain(struct sxrc_engine *e, u32 srqn, const void **pd);
+enum sxrc_reason sxrc_receive_pd(struct sxrc_engine *e, u32 srqn, const void **pd);
 enum sxrc_reason sxrc_receive_hold(struct sxrc_engine *e, const struct sxrc_packet *p);
 enum sxrc_reason sxrc_receive_fits(struct sxrc_engine *e, u32 length);
 enum sxrc_reason sxrc_receive_fill(struct sxrc_engine *e, u32 offset, u32 length,

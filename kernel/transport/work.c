@@ -81,7 +81,7 @@ static enum sxrc_reason validate_form(struct sxrc_engine *e, const struct sxrc_w
 				    "cannot address QP %u: the number has over 24 bits",
 				    wqe->datagram.qpn);
 	if (wqe->opcode == SXRC_WR_FLUSH &&
-	    (!wqe->flush.placement || wqe->flush.placement > 3 || wqe->flush.level > 1))
+	    !sxrc_flush_is_valid(wqe->flush.placement, wqe->flush.level))
 		return sxrc_explain(e, SXRC_REASON_BAD_WQE,
 				    "cannot FLUSH with placement %u and level %u",
 				    wqe->flush.placement, wqe->flush.level);

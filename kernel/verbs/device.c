@@ -146,7 +146,7 @@ static const struct ib_device_ops device_ops = {
 static const struct ib_device_ops *const all_ops[] = {
 	&device_ops, &sxrc_ah_ops, &sxrc_context_ops, &sxrc_cq_ops, &sxrc_mr_ops, &sxrc_mw_ops,
 	&sxrc_port_ops, &sxrc_post_ops, &sxrc_qp_ops, &sxrc_qp_attr_ops, &sxrc_srq_ops,
-	&sxrc_stats_ops, &sxrc_compat_ops, &sxrc_link_ops,
+	&sxrc_stats_ops, &sxrc_compat_ops, &sxrc_netdev_ops,
 };
 
 /*

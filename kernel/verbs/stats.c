@@ -129,7 +129,7 @@ static int sxrc_counter_dealloc(struct rdma_counter *counter)
 
 static int sxrc_counter_bind_qp(struct rdma_counter *counter, struct ib_qp *ibqp, u32 port)
 {
-	struct sxrc_qp *qp = sxrc_qp_lock(ibqp);
+	struct sxrc_qp *qp = sxrc_qp_pause(ibqp);
 	int err = 0;
 
 	if (!qp)
@@ -144,19 +144,19 @@ static int sxrc_counter_bind_qp(struct rdma_counter *counter, struct ib_qp *ibqp
 		qp->counter = bound_of(counter)->counts;
 		ibqp->counter = counter;
 	}
-	sxrc_qp_unlock(ibqp);
+	sxrc_qp_unpause(ibqp);
 	return err;
 }
 
 static int sxrc_counter_unbind_qp(struct ib_qp *ibqp, u32 port)
 {
-	struct sxrc_qp *qp = sxrc_qp_lock(ibqp);
+	struct sxrc_qp *qp = sxrc_qp_pause(ibqp);
 	int err = ibqp->counter ? 0 : -EINVAL;
 
 	ibqp->counter = NULL;
 	if (qp) {
 		qp->counter = qp->dev->counts;
-		sxrc_qp_unlock(ibqp);
+		sxrc_qp_unpause(ibqp);
 	}
 	return err;
 }
@@ -198,13 +198,13 @@ static int put_details(struct sk_buff *msg, const struct sxrc_qp *qp)
 
 static int sxrc_fill_res_qp_entry(struct sk_buff *msg, struct ib_qp *ibqp)
 {
-	struct sxrc_qp *qp = sxrc_qp_lock(ibqp);
+	struct sxrc_qp *qp = sxrc_qp_pause(ibqp);
 	int err;
 
 	if (!qp)
 		return 0;
 	err = put_details(msg, qp);
-	sxrc_qp_unlock(ibqp);
+	sxrc_qp_unpause(ibqp);
 	return err;
 }
 

@@ -38,9 +38,9 @@ static inline struct sxrc_ib_qp *to_sxrc_ib_qp(struct ib_qp *ibqp)
 extern const struct ib_device_ops sxrc_ah_ops;
 extern const struct ib_device_ops sxrc_context_ops;
 extern const struct ib_device_ops sxrc_cq_ops;
-extern const struct ib_device_ops sxrc_link_ops;
 extern const struct ib_device_ops sxrc_mr_ops;
 extern const struct ib_device_ops sxrc_mw_ops;
+extern const struct ib_device_ops sxrc_netdev_ops;
 extern const struct ib_device_ops sxrc_port_ops;
 extern const struct ib_device_ops sxrc_post_ops;
 extern const struct ib_device_ops sxrc_qp_ops;
@@ -65,19 +65,21 @@ struct sxrc_device *sxrc_device_alloc(struct net_device *ndev);
 bool sxrc_device_charge(struct sxrc_device *dev, enum sxrc_resource resource);
 void sxrc_device_uncharge(struct sxrc_device *dev, enum sxrc_resource resource);
 
-/* link.c */
+/* netdev.c */
 void sxrc_device_refresh(struct sxrc_device *dev);
-int sxrc_link_init(void);
-void sxrc_link_exit(void);
+int sxrc_netdev_init(void);
+void sxrc_netdev_exit(void);
 
 /* qp.c */
-struct sxrc_qp *sxrc_qp_lock(struct ib_qp *ibqp);
-void sxrc_qp_unlock(struct ib_qp *ibqp);
-void sxrc_qp_fail(struct sxrc_qp *qp, enum sxrc_reason reason, const char *cause);
-void sxrc_device_fail_qps(struct sxrc_device *dev, enum sxrc_reason reason, const char *cause);
 void sxrc_qp_abandon_receive(struct sxrc_qp *qp);
 int sxrc_qp_cache_init(void);
 void sxrc_qp_cache_exit(void);
+
+/* qp_stop.c */
+struct sxrc_qp *sxrc_qp_pause(struct ib_qp *ibqp);
+void sxrc_qp_unpause(struct ib_qp *ibqp);
+void sxrc_qp_fail(struct sxrc_qp *qp, enum sxrc_reason reason, const char *cause);
+void sxrc_device_fail_qps(struct sxrc_device *dev, enum sxrc_reason reason, const char *cause);
 
 /* stats.c */
 void sxrc_stats_total(struct sxrc_device *dev, struct sxrc_counts *total);

@@ -99,6 +99,17 @@ static inline u32 sxrc_padding(u32 length)
 	return -length & 3;
 }
 
+/* A FLUSH asks for one placement or both, of a range or of the whole region. */
+#define SXRC_FLUSH_GLOBAL	1
+#define SXRC_FLUSH_PERSISTENT	2
+#define SXRC_FLUSH_WHOLE_REGION	1
+
+static inline bool sxrc_flush_is_valid(u32 placement, u32 level)
+{
+	return placement && placement <= (SXRC_FLUSH_GLOBAL | SXRC_FLUSH_PERSISTENT) &&
+	       level <= SXRC_FLUSH_WHOLE_REGION;
+}
+
 /* How far @psn lies ahead of @base, or behind it, modulo 2^24. */
 static inline s32 sxrc_psn_distance(u32 psn, u32 base)
 {

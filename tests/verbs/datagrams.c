@@ -2,7 +2,6 @@
 /* UD and multicast. */
 #include "lib/test.h"
 
-
 static uint32_t mtu_of(struct pair *p)
 {
 	return 128U << port_of(&p->client).active_mtu;

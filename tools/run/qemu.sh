@@ -72,7 +72,7 @@ qemu_command() {
 	if qemu_kvm_works; then
 		QEMU+=(-accel kvm -cpu host)
 	else
-		# Emulating these three is slower than the code that avoids them.
+		# Emulating these features is slower than the code that avoids them.
 		QEMU+=(-accel 'tcg,thread=multi' -cpu 'max,-erms,-fsrm,-pclmulqdq,-la57')
 	fi
 	qemu_share root / ,readonly=on

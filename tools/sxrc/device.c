@@ -30,7 +30,7 @@ static void print_device(const struct reply *reply, void *unused)
 		       device, netdev, port, loopback, gso, rules);
 		return;
 	}
-	json_open(NULL, '{');
+	json_open('{');
 	json_string("device", device);
 	json_string("netdev", netdev);
 	json_string("port", port);

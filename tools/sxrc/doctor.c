@@ -49,7 +49,7 @@ void report(const char *piece, enum health health, const char *fix, const char *
 	va_end(args);
 	worst = max(worst, health);
 
-	json_open(NULL, '{');
+	json_open('{');
 	json_string("check", piece);
 	json_string("status", statuses[health]);
 	json_string("finding", finding);
@@ -269,7 +269,7 @@ static int doctor(void)
 	struct census census = {};
 
 	expect_end();
-	json_open(NULL, '[');
+	json_open('[');
 	check_kernel();
 	check_modules();
 	if (netlink_available())

@@ -204,7 +204,7 @@ static void print_details(const struct event *event)
 
 void event_print(const struct event *event, u64 start)
 {
-	json_open(NULL, '{');
+	json_open('{');
 	json_time("time", event->time);
 	if (!use_json)
 		printf("%10.6f", (s64)(event->time - start) / 1e9);

@@ -119,7 +119,7 @@ static void print_rule(const struct reply *reply, void *unused)
 	u64 matched = reply_u64(reply, SXRC_A_MATCHED), hits = reply_u64(reply, SXRC_A_HITS);
 
 	(void)unused;
-	json_open(NULL, '{');
+	json_open('{');
 	json_number("rule", reply_u32(reply, SXRC_A_RULE));
 	if (!use_json)
 		printf("%u:", reply_u32(reply, SXRC_A_RULE));

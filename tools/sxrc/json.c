@@ -37,9 +37,9 @@ static bool begin_value(const char *key)
 	return true;
 }
 
-void json_open(const char *key, char bracket)
+void json_open(char bracket)
 {
-	if (!begin_value(key))
+	if (!begin_value(NULL))
 		return;
 	putchar(bracket);
 	follows_value = false;

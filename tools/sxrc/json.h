@@ -9,7 +9,7 @@
 extern bool use_json;
 
 /* Closing the outermost array or object ends the line. */
-void json_open(const char *key, char bracket);
+void json_open(char bracket);
 void json_close(char bracket);
 
 void json_string(const char *key, const char *value);

@@ -166,7 +166,7 @@ static void list_reply(const struct reply *reply, void *context)
 	struct listing *listing = context;
 
 	if (!listing->begun)
-		json_open(NULL, '[');
+		json_open('[');
 	listing->begun = true;
 	listing->fn(reply, listing->context);
 }
@@ -177,7 +177,7 @@ void request_list(struct nl_msg *request, bool dump, reply_fn fn, void *context)
 
 	(dump ? request_dump : request_run)(request, list_reply, &listing);
 	if (!listing.begun)
-		json_open(NULL, '[');
+		json_open('[');
 	json_close(']');
 }
 

@@ -33,7 +33,7 @@ static void print_failure(const struct reply *reply, void *context)
 		print_line(reply);
 		return;
 	}
-	json_open(NULL, '{');
+	json_open('{');
 	json_time("time", reply_u64(reply, SXRC_A_TIME));
 	if (qpn)
 		json_number("qp", qpn);

@@ -128,7 +128,7 @@ static int sxrc_enable_driver(struct ib_device *ibdev)
 	return 0;
 }
 
-const struct ib_device_ops sxrc_link_ops = {
+const struct ib_device_ops sxrc_netdev_ops = {
 	.enable_driver = sxrc_enable_driver,
 };
 
@@ -183,7 +183,7 @@ static struct rdma_link_ops link_ops = {
 	.newlink = sxrc_newlink,
 };
 
-int sxrc_link_init(void)
+int sxrc_netdev_init(void)
 {
 	int err;
 
@@ -202,7 +202,7 @@ int sxrc_link_init(void)
 	return 0;
 }
 
-void sxrc_link_exit(void)
+void sxrc_netdev_exit(void)
 {
 	rdma_link_unregister(&link_ops);
 	ib_unregister_driver((enum rdma_driver_id)SXRC_DRIVER_ID);

@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* Stopping a QP that is in use, to read it, change it or fail it. */
+#include "runtime/owner.h"
+#include "verbs/verbs.h"
+
+/* Stop a QP for a verb. Returns NULL, holding nothing, if it has been destroyed. */
+struct sxrc_qp *sxrc_qp_pause(struct ib_qp *ibqp)
+{
+	struct sxrc_ib_qp *handle = to_sxrc_ib_qp(ibqp);
+
+	mutex_lock(&handle->lock);
+	if (!handle->qp) {
+		mutex_unlock(&handle->lock);
+		return NULL;
+	}
+	sxrc_qp_stop(handle->qp);
+	return handle->qp;
+}
+
+void sxrc_qp_unpause(struct ib_qp *ibqp)
+{
+	struct sxrc_ib_qp *handle = to_sxrc_ib_qp(ibqp);
+
+	sxrc_qp_resume(handle->qp);
+	mutex_unlock(&handle->lock);
+}
+
+/* Move a QP in use to the error state, with an event. @cause follows "failed: ". */
+void sxrc_qp_fail(struct sxrc_qp *qp, enum sxrc_reason reason, const char *cause)
+{
+	struct sxrc_engine *e = &qp->engine;
+
+	lockdep_assert_held(&qp->dev->qps_lock);
+	sxrc_qp_pause(qp->ibqp);
+	sxrc_route_release(&qp->route);
+	/* The MAD layer treats an event on its QP as a bug, and goes with the device. */
+	if (e->state != IB_QPS_RESET && e->state != IB_QPS_ERR && e->qpn != SXRC_GSI_QPN)
+		sxrc_engine_fail(e, sxrc_explain(e, reason, "failed: %s", cause));
+	sxrc_qp_unpause(qp->ibqp);
+}
+
+void sxrc_device_fail_qps(struct sxrc_device *dev, enum sxrc_reason reason, const char *cause)
+{
+	struct sxrc_qp *qp;
+	unsigned long qpn;
+
+	mutex_lock(&dev->qps_lock);
+	xa_for_each(&dev->qps, qpn, qp) {
+		sxrc_qp_fail(qp, reason, cause);
+		cond_resched();
+	}
+	mutex_unlock(&dev->qps_lock);
+}
