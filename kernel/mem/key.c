@@ -33,6 +33,7 @@ int sxrc_key_add(struct xarray *keys, struct sxrc_region *region)
 {
 	int err;
 
+	spin_lock_init(&region->turnstile);
 	rwlock_init(&region->lock);
 	do {
 		region->key = get_random_u32();
@@ -96,10 +97,24 @@ static enum sxrc_verdict check(const struct sxrc_region *region, u32 qpn,
 	return sxrc_mapping_check(&region->mapping, access, span);
 }
 
-/* The lock outlives the function that takes it, which sparse cannot follow. */
+/*
+ * With bottom halves disabled, readers pass a waiting writer, and copies that
+ * overlap could keep it out for ever. The turnstile makes both wait in line.
+ */
+static void lock_to_change(struct sxrc_region *region) __acquires(&region->lock)
+{
+	spin_lock(&region->turnstile);
+	write_lock(&region->lock);
+	spin_unlock(&region->turnstile);
+}
+
+/* This CPU must have no region pinned. */
 static void pin(struct sxrc_region *region)
 {
+	spin_lock(&region->turnstile);
 	read_lock(&region->lock);
+	spin_unlock(&region->turnstile);
+	/* The lock outlives this function, which sparse cannot follow. */
 	__release(&region->lock);
 }
 
@@ -125,6 +140,7 @@ enum sxrc_verdict sxrc_key_access(struct xarray *keys, u32 qpn, struct sxrc_acce
 		return check(region, qpn, access, span);
 	}
 
+	/* No turnstile: this is brief, and a READ response arrives under its source's pin. */
 	read_lock(&region->lock);
 	verdict = check(region, qpn, access, span);
 	read_unlock(&region->lock);
@@ -161,7 +177,7 @@ const char *sxrc_key_register(struct xarray *keys, const void *pd, const struct 
 	if (!region || region->type != SXRC_REGION_FAST || region->mapping.pd != pd)
 		return "it names no fast-registration MR of this PD";
 
-	write_lock(&region->lock);
+	lock_to_change(region);
 	refusal = register_locked(region, wqe);
 	write_unlock(&region->lock);
 	return refusal;
@@ -236,7 +252,7 @@ const char *sxrc_key_bind(struct xarray *keys, const void *pd, u32 qpn, bool all
 		refusal = check_parent(mr, pd, wqe);
 	}
 	if (!refusal) {
-		write_lock(&window->lock);
+		lock_to_change(window);
 		refusal = bind_locked(window, mr, qpn, wqe);
 		write_unlock(&window->lock);
 	}
@@ -266,7 +282,7 @@ const char *sxrc_key_invalidate(struct xarray *keys, const void *pd, u32 qpn, u3
 	if (region->type != SXRC_REGION_FAST && region->type != SXRC_REGION_WINDOW_2)
 		return "only type 2 windows and fast-registration MRs can be invalidated";
 
-	write_lock(&region->lock);
+	lock_to_change(region);
 	allowed = may_invalidate(region, qpn, key, remote);
 	if (allowed)
 		unbind(region);

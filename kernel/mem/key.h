@@ -44,6 +44,7 @@ struct sxrc_region {
 	void **pages;		/* its own, unless it is a window */
 	struct sxrc_page_list staged;
 
+	spinlock_t turnstile;	/* held while waiting for the lock */
 	rwlock_t lock;		/* guards the rest, unless the type is fixed */
 	bool valid;
 	u32 key;

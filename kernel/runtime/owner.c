@@ -16,6 +16,7 @@
 
 #define CONGESTION_PAUSE	(200 * NSEC_PER_USEC)
 #define DELIVERY_WAIT		(20 * NSEC_PER_USEC)
+#define LATE_TIMER		NSEC_PER_MSEC
 #define INBOX_GRACE		NSEC_PER_SEC
 
 DEFINE_SRCU(sxrc_srcu);
@@ -205,6 +206,8 @@ static void end_turn(struct sxrc_run *run, struct sxrc_qp *qp, bool more)
 	poked = qp->poked;
 	more |= poked || !skb_queue_empty(&qp->inbox);
 	qp->poked = false;
+	/* Otherwise doorbells that bring no work could keep this run going for ever. */
+	run->budget -= poked;
 	awaited = qp->stops;
 	WRITE_ONCE(qp->owner, NULL);
 	if (more && run->budget > 0)
@@ -305,9 +308,15 @@ void sxrc_qp_doorbell(struct sxrc_qp *qp)
 	sxrc_run_end(run);
 }
 
+/* One softirq runs every timer that is due, so a backlog must go to the workers. */
 static enum hrtimer_restart timer_fired(struct hrtimer *timer)
 {
-	run_now(container_of(timer, struct sxrc_qp, timer));
+	struct sxrc_qp *qp = container_of(timer, struct sxrc_qp, timer);
+
+	if (ktime_sub(ktime_get(), hrtimer_get_expires(timer)) > LATE_TIMER)
+		sxrc_qp_defer(qp);
+	else
+		run_now(qp);
 	return HRTIMER_NORESTART;
 }
 

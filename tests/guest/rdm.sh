@@ -16,7 +16,7 @@ test_thousand_peers() {
 }
 
 test_dead_peer_under_loss() {
-	# Resolve the neighbours first: creating an address handle does not survive loss.
+	# Resolve the neighbours first, before their packets can be lost.
 	verbs_rdm lengths-ud
 	netem loss 10%
 	verbs_rdm dead_peer

@@ -210,6 +210,36 @@ static void endless_rnr(void)
 	stream_run(bystander, 20);
 }
 
+/* RNR timers fall due faster than the messages that they resume can be copied. */
+static void timer_crowd(void)
+{
+	struct ibv_qp *senders[256];
+	const uint32_t count = ARRAY_SIZE(senders);
+	struct pair p;
+
+	options.size = 1024 * KIB;
+	options.depth = count;
+	options.cqe = count;
+	options.min_rnr_timer = 0;	/* the longest, 655 ms */
+	pair_open(&p);
+	for (uint32_t i = 0; i < count; i++) {
+		end_add_qp(&p.client, options.type);
+		end_add_qp(&p.server, options.type);
+		pair_connect(&p);
+		senders[i] = p.client.qp;
+	}
+	for (uint32_t i = 0; i < count; i++) {
+		p.client.qp = senders[i];
+		submit(&p.client, IBV_WR_SEND, 0, options.size);
+	}
+	for (uint32_t i = 0; i < count; i++)
+		post_receive(&p.server, 0, options.size);
+	for (uint32_t i = 0; i < count; i++) {
+		expect_success(&p.client, 0);
+		check_eq(expect_success(&p.server, 0).byte_len, options.size);
+	}
+}
+
 /* Each repeat of this small request asks for a long answer. */
 static void send_flood(void *argument)
 {
@@ -254,6 +284,7 @@ static const struct test_case cases[] = {
 	CASE(corrupt_index, RC | XRC),
 	CASE(new_queues_are_zero, 0),
 	CASE(endless_rnr, RC | XRC),
+	CASE(timer_crowd, RC_SRQ),
 	CASE(packet_flood, XRC),
 };
 
