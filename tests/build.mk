@@ -39,4 +39,4 @@ test-fresh:
 
 test-action:
 	@scripts/need build guest lint test
-	@tests/run -s action
+	@tests/run -s action $(RUN_PATTERNS)
