@@ -193,7 +193,10 @@ static void use_and_leave(struct pair *p, const union ibv_gid *group)
 	struct address address = { .gid = *group, .qpn = MULTICAST_QPN };
 
 	end_connect(&p->client, address);
-	transfer(p, IBV_WR_SEND, 100);
+	post_receive(&p->server, 0, GRH_SIZE + 100);
+	submit(&p->client, IBV_WR_SEND, 0, 100);
+	expect_success(&p->client, 0);
+	expect_success(&p->server, 0);
 	ok(ibv_detach_mcast(p->server.qp, group, 0));
 }
 
