@@ -16,8 +16,6 @@ test_thousand_peers() {
 }
 
 test_dead_peer_under_loss() {
-	# Resolve the neighbours first, before their packets can be lost.
-	verbs_rdm lengths-ud
 	netem loss 10%
 	verbs_rdm dead_peer
 	(($(counter "$CLIENT_DEV" retransmitted_packets) > 0))

@@ -78,9 +78,15 @@ end_wait() {
 	wait_for_gid "$device" "$address"
 	export "$1_GID=$GID_INDEX"
 	wait_until 20 port_is_active "$device" || fail "$device is not active"
-	# Until that address exists, the RDMA core's neighbour solicitations are not sent.
-	# The next one comes after a second, which is just when the core gives up.
+	# Neighbour solicitations are sent from that address, or not at all.
 	[[ $address != *:* ]] || wait_until 20 link_local_is_ready "$1"
+}
+
+# A veth answers before the RDMA core has begun to wait for the neighbour, so the
+# core waits its whole second. Stock programs retry for only half as long.
+resolve_neighbours() {
+	server ip neighbour replace "$CLIENT_ADDR" dev "$SERVER_IF" use
+	client ip neighbour replace "$SERVER_ADDR" dev "$CLIENT_IF" use
 }
 
 topology_one() {
@@ -137,6 +143,7 @@ topology() {
 	"topology_${options[0]}"
 	end_wait SERVER
 	end_wait CLIENT
+	[[ ${options[0]} != veth ]] || resolve_neighbours
 	((${#disturbance[@]})) || return 0
 	netem "${disturbance[@]}"
 }
