@@ -22,7 +22,7 @@ test-long:
 test-debug:
 	@scripts/need build guest test debug
 	@kernel=$$(tests/debug/kernel) && TEST_TIME_FACTOR=5 tests/run -k "$$kernel" \
-		-r --memory=4G -s guest -s debug -s $(CURDIR)/tests/debug/last \
+		-r --memory=4G -s debug -s guest -s $(CURDIR)/tests/debug/last \
 		$(if $(T),$(RUN_PATTERNS) aftermath)
 
 test-matrix:
