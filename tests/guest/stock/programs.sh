@@ -35,11 +35,11 @@ perftest() {
 	local command=("$1" -F -c "$2" -n "$4" "${@:5}")
 
 	[[ $1 == ib_atomic_* ]] || command+=(-s "$3")
-	# perftest has no figures if a busy host spoils the calibration of its clock.
+	# perftest's latencies are infinite if a busy host spoils the calibration of its clock.
 	for _ in 1 2 3; do
 		pair tcp:18515 "${command[@]}" -d "$SERVER_DEV" -x "$SERVER_GID" \
 			-- "${command[@]}" -d "$CLIENT_DEV" -x "$CLIENT_GID" "$SERVER_ADDR"
-		grep -q '^Correlation coefficient' client.out || break
+		[[ $(<client.out) == *'Correlation coefficient'*' inf '* ]] || break
 	done
 	assert_match "$(<client.out)" "Connection type : $2"
 	assert_match "$(<client.out)" $'\n'" $3 +[0-9]+ +[0-9.]+ "
