@@ -29,7 +29,7 @@ static void deliver_multicast(struct sxrc_listener *listener, struct sk_buff *sk
 	sxrc_arrival(skb)->multicast = true;
 	list_for_each_entry_rcu(port, &listener->ports, node) {
 		const struct sxrc_gid *gid = sxrc_port_find_gid(port, NULL, skb->dev->ifindex);
-		struct sk_buff *copy = gid ? skb_clone(skb, GFP_ATOMIC) : NULL;
+		struct sk_buff *copy = gid ? skb_clone(skb, GFP_ATOMIC | __GFP_NOWARN) : NULL;
 
 		if (copy)
 			hand_over(port, gid, copy);

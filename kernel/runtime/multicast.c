@@ -103,7 +103,7 @@ void sxrc_multicast_deliver(struct sxrc_run *run, struct sxrc_device *dev, struc
 		if (memcmp(a->group.raw, path.local, SXRC_GID_SIZE))
 			continue;
 
-		copy = skb_clone(skb, GFP_ATOMIC);
+		copy = skb_clone(skb, GFP_ATOMIC | __GFP_NOWARN);
 		if (copy)
 			sxrc_link_offer(run, a->qp, copy);
 		else

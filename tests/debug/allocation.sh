@@ -44,12 +44,14 @@ test_each_of_a_kernel_user() {
 	kernel_suite allocations 1
 }
 
-# repeat_until SECONDS COMMAND...: with a new seed each time.
+# repeat_until SECONDS COMMAND...: with a new seed each time. One failure ends all.
 repeat_until() {
 	local seed=$RANDOM
 
-	while ((SECONDS < $1)); do
-		SEED=$((++seed)) "${@:2}" >/dev/null || fail "SEED=$seed ${*:2}"
+	while ((SECONDS < $1)) && [[ ! -e failed ]]; do
+		SEED=$((++seed)) "${@:2}" >/dev/null && continue
+		touch failed
+		fail "SEED=$seed ${*:2}"
 	done
 }
 
@@ -59,6 +61,8 @@ test_soak() {
 
 	single_packets
 	prepare_injection
+	# The network stack's allocations fail too, and SLUB reports a few.
+	allow_kernel_log 'SLUB: Unable to allocate memory|cache: .*, object size:|node 0: slabs:'
 	inject probability 1
 	repeat_until "$end" verbs_transfers 'mixed-*rc*' &
 	jobs+=($!)

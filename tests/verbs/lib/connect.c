@@ -62,8 +62,16 @@ int transition(const struct end *end, enum ibv_qp_state state, struct ibv_qp_att
 	return IBV_QP_STATE | required_attributes(end->qp->qp_type, state);
 }
 
-/* The RDMA core gives ARP one second, which a single lost packet uses up. */
 #define RESOLVE_ATTEMPTS 5
+
+/*
+ * The RDMA core gives ARP one second, which a single lost packet uses up. Its
+ * route is an atomic allocation, and the soak makes some of those fail.
+ */
+static bool is_unresolved(int err)
+{
+	return err == ETIMEDOUT || err == ENOBUFS;
+}
 
 void end_advance(struct end *end, enum ibv_qp_state state)
 {
@@ -71,7 +79,7 @@ void end_advance(struct end *end, enum ibv_qp_state state)
 	int mask = transition(end, state, &attr);
 	int err = ETIMEDOUT;
 
-	for (int i = 0; i < RESOLVE_ATTEMPTS && err == ETIMEDOUT; i++)
+	for (int i = 0; i < RESOLVE_ATTEMPTS && is_unresolved(err); i++)
 		err = ibv_modify_qp(end->qp, &attr, mask);
 	if (err)
 		fail("cannot move %s's QP to state %d: %s", end->role, state, strerror(err));
@@ -81,7 +89,7 @@ struct ibv_ah *create_ah(struct ibv_pd *pd, struct ibv_ah_attr path)
 {
 	struct ibv_ah *ah = ibv_create_ah(pd, &path);
 
-	for (int i = 1; i < RESOLVE_ATTEMPTS && !ah && errno == ETIMEDOUT; i++)
+	for (int i = 1; i < RESOLVE_ATTEMPTS && !ah && is_unresolved(errno); i++)
 		ah = ibv_create_ah(pd, &path);
 	return must(ah);
 }
