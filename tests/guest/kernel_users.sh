@@ -7,9 +7,12 @@
 
 on 'one veth'
 
+# load_example [WRAPPER...]: the wrapper is a command that runs modprobe.
 load_example() {
-	load sxrc_xrc_example "device=$SERVER_DEV" "gid_index=$SERVER_GID" \
-		"peer_device=$CLIENT_DEV" "peer_gid_index=$CLIENT_GID"
+	"$@" modprobe sxrc_xrc_example "device=$SERVER_DEV" "gid_index=$SERVER_GID" \
+		"peer_device=$CLIENT_DEV" "peer_gid_index=$CLIENT_GID" ||
+		fail "the example did not load: $(kernel_log)"
+	defer rmmod sxrc_xrc_example
 	assert_match "$(kernel_log)" 'every step passed'
 }
 
@@ -50,9 +53,7 @@ test_completions() {
 # A kernel user's wr_id is a pointer, and anyone may read the reasons.
 on one test_addresses_are_withheld
 test_addresses_are_withheld() {
-	sxrc -j trace "$SERVER_DEV" -- modprobe sxrc_xrc_example "device=$SERVER_DEV" \
-		"gid_index=$SERVER_GID" "peer_device=$CLIENT_DEV" "peer_gid_index=$CLIENT_GID" >trace.txt
-	defer rmmod sxrc_xrc_example
+	load_example sxrc -j trace "$SERVER_DEV" -- >trace.txt
 	grep -q '"opcode":"RECV".*"srq"' trace.txt
 	assert_eq "$(grep -o '"wr_id":[0-9]*' trace.txt | sort -u)" '"wr_id":0'
 
