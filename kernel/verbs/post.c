@@ -3,6 +3,10 @@
  * The doorbell of mapped QPs, and posting for kernel users, which does what the
  * provider does for programs. Kernel users post under their own locks, even with
  * interrupts off, so a worker runs the QP.
+ *
+ * They also rely on two habits of adapters. *bad_wr is written only on failure.
+ * And a chain starts only once all of it has been read, because its first
+ * completion may free the requests.
  */
 #include <rdma/sxrc_xrc.h>
 
@@ -13,14 +17,12 @@
 
 static_assert(sizeof(struct sxrc_sge) == sizeof(struct ib_sge));
 
-/* The slot to fill next, or NULL if the ring is full. */
-static void *free_slot(struct sxrc_ring *ring)
+/* The slot for entry @index, or NULL if the ring is too full for it. */
+static void *free_slot(struct sxrc_ring *ring, u32 index)
 {
-	u32 producer = ring->header->producer;
-
-	if (producer - sxrc_ring_consumer(ring) >= ring->slots)
+	if (index - sxrc_ring_consumer(ring) >= ring->slots)
 		return NULL;
-	return sxrc_ring_slot(ring, producer);
+	return sxrc_ring_slot(ring, index);
 }
 
 static void ring_if_asked(struct sxrc_qp *qp, struct sxrc_ring *ring)
@@ -96,13 +98,13 @@ static int fill_body(struct sxrc_send_wqe *wqe, const struct ib_send_wr *wr,
 	return 0;
 }
 
-static int post_one_send(struct sxrc_ib_qp *handle, const struct ib_send_wr *wr)
+static int fill_send(struct sxrc_ib_qp *handle, u32 index, const struct ib_send_wr *wr)
 {
 	struct sxrc_qp *qp = handle->qp;
 	enum ib_qp_state state = READ_ONCE(qp->engine.state);
 	bool local = wr->opcode == IB_WR_REG_MR || wr->opcode == IB_WR_LOCAL_INV;
-	struct sxrc_send_wqe *wqe = free_slot(qp->sq);
-	int err = 0;
+	struct sxrc_send_wqe *wqe = free_slot(qp->sq, index);
+	int err;
 
 	lockdep_assert_held(&handle->post_lock);
 	if (state < IB_QPS_RTS || wr->send_flags & ~(WQE_FLAGS | SXRC_SEND_XRC))
@@ -120,82 +122,102 @@ static int post_one_send(struct sxrc_ib_qp *handle, const struct ib_send_wr *wr)
 		wqe->srqn = container_of(wr, struct sxrc_xrc_wr, wr)->srqn;
 
 	/* ib_drain_sq() posts a bare WRITE to any type of QP, only to have it flushed. */
-	if (state != IB_QPS_ERR) {
-		if (qp->engine.service == SXRC_XRC && !local && !(wr->send_flags & SXRC_SEND_XRC))
-			return -EINVAL;
-		err = fill_operation(wqe, wr, sxrc_engine_is_datagram(&qp->engine));
-		if (!err && !local)
-			err = fill_body(wqe, wr, &handle->cap);
+	if (state == IB_QPS_ERR)
+		return 0;
+	if (qp->engine.service == SXRC_XRC && !local && !(wr->send_flags & SXRC_SEND_XRC))
+		return -EINVAL;
+
+	err = fill_operation(wqe, wr, sxrc_engine_is_datagram(&qp->engine));
+	return err || local ? err : fill_body(wqe, wr, &handle->cap);
+}
+
+/* Leaves *@wr at the request that it refuses. Those before it are posted. */
+static int post_sends(struct ib_qp *ibqp, const struct ib_send_wr **wr)
+{
+	struct sxrc_ib_qp *handle;
+	struct sxrc_ring *ring;
+	unsigned long flags;
+	int err = 0;
+	u32 index;
+
+	/* This may be a shared target's handle, which is only a bare ib_qp. */
+	if (ibqp->qp_type == IB_QPT_XRC_TGT)
+		return -EINVAL;
+
+	handle = to_sxrc_ib_qp(ibqp);
+	if (!handle->qp->engine.in_kernel) {
+		if (*wr)
+			return -EOPNOTSUPP;
+		sxrc_qp_doorbell(handle->qp);
+		return 0;
 	}
-	if (!err)
-		sxrc_ring_produce(qp->sq, qp->sq->header->producer + 1);
+
+	ring = handle->qp->sq;
+	spin_lock_irqsave(&handle->post_lock, flags);
+	for (index = ring->header->producer; *wr; *wr = (*wr)->next, index++) {
+		err = fill_send(handle, index, *wr);
+		if (err)
+			break;
+	}
+	sxrc_ring_produce(ring, index);
+	spin_unlock_irqrestore(&handle->post_lock, flags);
+	ring_if_asked(handle->qp, ring);
 	return err;
 }
 
 static int sxrc_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 			  const struct ib_send_wr **bad_wr)
 {
-	struct sxrc_ib_qp *handle;
-	unsigned long flags;
-	int err = 0;
+	int err = post_sends(ibqp, &wr);
 
-	/* This may be a shared target's handle, which is only a bare ib_qp. */
-	*bad_wr = wr;
-	if (ibqp->qp_type == IB_QPT_XRC_TGT)
-		return -EINVAL;
-
-	handle = to_sxrc_ib_qp(ibqp);
-	if (!handle->qp->engine.in_kernel) {
-		if (wr)
-			return -EOPNOTSUPP;
-		sxrc_qp_doorbell(handle->qp);
-		return 0;
-	}
-
-	spin_lock_irqsave(&handle->post_lock, flags);
-	for (; wr && !err; wr = wr->next) {
+	if (err)
 		*bad_wr = wr;
-		err = post_one_send(handle, wr);
-	}
-	spin_unlock_irqrestore(&handle->post_lock, flags);
-	ring_if_asked(handle->qp, handle->qp->sq);
 	return err;
+}
+
+static int fill_receive(struct sxrc_ring *ring, u32 index, const struct ib_recv_wr *wr)
+{
+	struct sxrc_recv_wqe *wqe = free_slot(ring, index);
+
+	if ((u32)wr->num_sge > sxrc_rq_max_sge(ring))
+		return -EINVAL;
+	if (!wqe)
+		return -ENOMEM;
+
+	wqe->wr_id = wr->wr_id;
+	wqe->count = wr->num_sge;
+	memcpy(wqe + 1, wr->sg_list, wr->num_sge * sizeof(struct ib_sge));
+	return 0;
 }
 
 static int post_receives(struct sxrc_ring *ring, const struct ib_recv_wr *wr,
 			 const struct ib_recv_wr **bad_wr)
 {
-	for (; wr; wr = wr->next) {
-		struct sxrc_recv_wqe *wqe = free_slot(ring);
+	int err = 0;
+	u32 index;
 
-		*bad_wr = wr;
-		if ((u32)wr->num_sge > sxrc_rq_max_sge(ring))
-			return -EINVAL;
-		if (!wqe)
-			return -ENOMEM;
-
-		wqe->wr_id = wr->wr_id;
-		wqe->count = wr->num_sge;
-		memcpy(wqe + 1, wr->sg_list, wr->num_sge * sizeof(struct ib_sge));
-		sxrc_ring_produce(ring, ring->header->producer + 1);
+	for (index = ring->header->producer; wr; wr = wr->next, index++) {
+		err = fill_receive(ring, index, wr);
+		if (err) {
+			*bad_wr = wr;
+			break;
+		}
 	}
-	return 0;
+	sxrc_ring_produce(ring, index);
+	return err;
 }
 
 static int sxrc_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
 			  const struct ib_recv_wr **bad_wr)
 {
-	struct sxrc_ib_qp *handle;
+	struct sxrc_ib_qp *handle = to_sxrc_ib_qp(ibqp->real_qp);
 	unsigned long flags;
 	int err;
 
-	*bad_wr = wr;
-	if (ibqp->qp_type == IB_QPT_XRC_TGT)
+	if (!handle->qp->rq || READ_ONCE(handle->qp->engine.state) == IB_QPS_RESET) {
+		*bad_wr = wr;
 		return -EINVAL;
-
-	handle = to_sxrc_ib_qp(ibqp);
-	if (!handle->qp->rq || READ_ONCE(handle->qp->engine.state) == IB_QPS_RESET)
-		return -EINVAL;
+	}
 
 	spin_lock_irqsave(&handle->post_lock, flags);
 	err = post_receives(handle->qp->rq, wr, bad_wr);

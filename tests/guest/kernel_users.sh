@@ -50,6 +50,11 @@ test_completions() {
 	kernel_suite completions 1
 }
 
+on one test_posting
+test_posting() {
+	kernel_suite posting 6
+}
+
 # A kernel user's wr_id is a pointer, and anyone may read the reasons.
 on one test_addresses_are_withheld
 test_addresses_are_withheld() {

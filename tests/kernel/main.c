@@ -13,6 +13,8 @@ static int __init test_init(void)
 		return test_regions();
 	if (!strcmp(suite, "completions"))
 		return test_completions();
+	if (!strcmp(suite, "posting"))
+		return test_posting();
 	if (IS_ENABLED(CONFIG_FAULT_INJECTION) && !strcmp(suite, "allocations"))
 		return test_allocations();
 	return -EINVAL;

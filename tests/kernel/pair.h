@@ -38,6 +38,7 @@ int run_cases(const struct test_case *cases, size_t count);
 /* The suites. */
 int test_regions(void);
 int test_completions(void);
+int test_posting(void);
 int test_allocations(void);
 
 #endif /* TEST_PAIR_H */
