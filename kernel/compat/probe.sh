@@ -31,6 +31,7 @@ done <<'PROBES' | sort
 COUNTER_INIT ops->counter_init(any)
 COUNTER_PORT ops->counter_unbind_qp(any, 1)
 CREATE_CQ_BUNDLE ops->create_cq(any, any, (struct uverbs_attr_bundle *)any)
+DEVICE_GET_NETDEV ib_device_get_netdev(any, 1)
 FLUSH *(int *)any = IB_WR_FLUSH
 HRTIMER_SETUP hrtimer_setup(any, any, 0, 0)
 REG_MR_DMAH ops->reg_user_mr(any, 0, 0, 0, 0, any, any)
