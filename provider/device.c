@@ -129,15 +129,26 @@ int sxrc_query_port(struct ibv_context *context, uint8_t port,
 	return 0;
 }
 
-/* The device's clock is CLOCK_MONOTONIC, so one cycle is one nanosecond. */
+/*
+ * The device's clock is CLOCK_MONOTONIC, so one cycle is one nanosecond. As with
+ * mlx5, the whole count goes in tv_nsec, which is all that some programs read.
+ */
 int sxrc_query_rt_values(struct ibv_context *context,
 			 struct ibv_values_ex *values)
 {
+	struct timespec now;
+
 	(void)context;
 	if (values->comp_mask & ~IBV_VALUES_MASK_RAW_CLOCK)
 		return EINVAL;
-	if (values->comp_mask && clock_gettime(CLOCK_MONOTONIC, &values->raw_clock))
+	if (!values->comp_mask)
+		return 0;
+	if (clock_gettime(CLOCK_MONOTONIC, &now))
 		return errno;
+
+	values->raw_clock = (struct timespec) {
+		.tv_nsec = now.tv_sec * 1000000000ULL + now.tv_nsec,
+	};
 	return 0;
 }
 

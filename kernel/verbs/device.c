@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* A device's memory, capabilities and limits. */
+#include <linux/hash.h>
 #include <linux/rtnetlink.h>
 #include <net/addrconf.h>
 
@@ -9,6 +10,12 @@
 
 /* No IEEE OUI has the locally administered bit, so this is nobody else's. */
 #define SXRC_VENDOR_ID 0x027372
+
+/* The lowest bit of the 0xfffe that turns a MAC address into a GUID. */
+#define GUID_STEP BIT_ULL(24)
+
+/* The node GUIDs in use, as reserved entries. */
+static DEFINE_XARRAY(guids);
 
 static const int limits[SXRC_NUM_RESOURCES] = {
 	[SXRC_RES_PD]	= SXRC_MAX_OBJECTS,
@@ -32,6 +39,8 @@ void sxrc_device_uncharge(struct sxrc_device *dev, enum sxrc_resource resource)
 
 static const struct ib_device_attr device_attr = {
 	.vendor_id = SXRC_VENDOR_ID,
+	/* The nearest thing to firmware that programs can depend on: ABI.0.0. */
+	.fw_ver = (u64)SXRC_ABI_VERSION << 32,
 	.device_cap_flags = IB_DEVICE_XRC | IB_DEVICE_RC_RNR_NAK_GEN | IB_DEVICE_SRQ_RESIZE |
 			    IB_DEVICE_CURR_QP_STATE_MOD | IB_DEVICE_PORT_ACTIVE_EVENT |
 			    IB_DEVICE_SYS_IMAGE_GUID | IB_DEVICE_BAD_PKEY_CNTR |
@@ -39,8 +48,8 @@ static const struct ib_device_attr device_attr = {
 			    IB_DEVICE_MEM_WINDOW | IB_DEVICE_MEM_WINDOW_TYPE_2B |
 			    IB_DEVICE_FLUSH_GLOBAL | IB_DEVICE_ATOMIC_WRITE,
 	.kernel_cap_flags = IBK_ALLOW_USER_UNREG,
-	/* The CPU's own atomics do the work, so they are atomic against it too. */
-	.atomic_cap = IB_ATOMIC_GLOB,
+	/* They are atomic against the CPU too, but UCX takes IB_ATOMIC_GLOB for none. */
+	.atomic_cap = IB_ATOMIC_HCA,
 	.local_ca_ack_delay = 14,
 	.timestamp_mask = U64_MAX,
 	.hca_core_clock = NSEC_PER_MSEC,	/* in kHz: it counts nanoseconds */
@@ -83,6 +92,14 @@ static int sxrc_query_device(struct ib_device *ibdev, struct ib_device_attr *att
 	return 0;
 }
 
+static void sxrc_get_dev_fw_str(struct ib_device *ibdev, char *text)
+{
+	u64 version = ibdev->attrs.fw_ver;
+
+	snprintf(text, IB_FW_VERSION_NAME_MAX, "%u.%u.%u", (u16)(version >> 32),
+		 (u16)(version >> 16), (u16)version);
+}
+
 static int sxrc_modify_device(struct ib_device *ibdev, int mask, struct ib_device_modify *modify)
 {
 	if (mask & ~IB_DEVICE_MODIFY_NODE_DESC)
@@ -107,8 +124,56 @@ static ssize_t parent_show(struct device *device, struct device_attribute *attr,
 }
 static DEVICE_ATTR_RO(parent);
 
-static struct attribute *device_attrs[] = { &dev_attr_parent.attr, NULL };
+/* Adapters' drivers all have these three, and monitoring tools have come to need them. */
+static ssize_t hca_type_show(struct device *device, struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%s\n", KBUILD_MODNAME);
+}
+static DEVICE_ATTR_RO(hca_type);
+
+static ssize_t board_id_show(struct device *device, struct device_attribute *attr, char *buf)
+{
+	return hca_type_show(device, attr, buf);
+}
+static DEVICE_ATTR_RO(board_id);
+
+static ssize_t hw_rev_show(struct device *device, struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%x\n", device_attr.hw_ver);
+}
+static DEVICE_ATTR_RO(hw_rev);
+
+static struct attribute *device_attrs[] = {
+	&dev_attr_board_id.attr,
+	&dev_attr_hca_type.attr,
+	&dev_attr_hw_rev.attr,
+	&dev_attr_parent.attr,
+	NULL
+};
+
 static const struct attribute_group device_group = { .attrs = device_attrs };
+
+static unsigned long index_of(__be64 guid)
+{
+	return hash_64(be64_to_cpu(guid), 32);
+}
+
+/*
+ * NVMe, iSER and rtrs tell devices apart by node GUID, and would use one's PD on
+ * another. But a VLAN, bond or bridge shares its MAC address with what is under it.
+ */
+static int claim_guid(struct ib_device *ibdev, const struct net_device *ndev)
+{
+	__be64 guid;
+	int err;
+
+	addrconf_addr_eui48((u8 *)&guid, ndev->dev_addr);
+	while ((err = xa_insert(&guids, index_of(guid), NULL, GFP_KERNEL)) == -EBUSY)
+		be64_add_cpu(&guid, -GUID_STEP);
+	if (!err)
+		ibdev->node_guid = guid;
+	return err;
+}
 
 /* The one way out: also taken by a device that was never registered. */
 static void sxrc_dealloc_driver(struct ib_device *ibdev)
@@ -130,6 +195,8 @@ static void sxrc_dealloc_driver(struct ib_device *ibdev)
 	xa_destroy(&dev->srqs);
 	xa_destroy(&dev->ahs);
 	xa_destroy(&dev->qps);
+	if (ibdev->node_guid)
+		xa_release(&guids, index_of(ibdev->node_guid));
 }
 
 static const struct ib_device_ops device_ops = {
@@ -139,6 +206,7 @@ static const struct ib_device_ops device_ops = {
 
 	.dealloc_driver = sxrc_dealloc_driver,
 	.device_group = &device_group,
+	.get_dev_fw_str = sxrc_get_dev_fw_str,
 	.modify_device = sxrc_modify_device,
 	.query_device = sxrc_query_device,
 };
@@ -167,7 +235,6 @@ struct sxrc_device *sxrc_device_alloc(struct net_device *ndev)
 	ibdev->num_comp_vectors = num_possible_cpus();
 	ibdev->uverbs_cmd_mask |= BIT_ULL(IB_USER_VERBS_CMD_POST_SEND);
 	strscpy(ibdev->node_desc, "sxrc", sizeof(ibdev->node_desc));
-	addrconf_addr_eui48((u8 *)&ibdev->node_guid, ndev->dev_addr);
 	for (int i = 0; i < ARRAY_SIZE(all_ops); i++)
 		ib_set_device_ops(ibdev, all_ops[i]);
 
@@ -182,7 +249,7 @@ struct sxrc_device *sxrc_device_alloc(struct net_device *ndev)
 	sxrc_faults_init(&dev->faults);
 
 	dev->counts = alloc_percpu(struct sxrc_counts);
-	if (!dev->counts || sxrc_log_init(&dev->log)) {
+	if (!dev->counts || sxrc_log_init(&dev->log) || claim_guid(ibdev, ndev)) {
 		ib_dealloc_device(ibdev);
 		return NULL;
 	}

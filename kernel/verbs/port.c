@@ -10,19 +10,38 @@
 /* Where a performance-management MAD's attribute starts within its data. */
 #define PMA_DATA_OFFSET 40
 
+/*
+ * Every rate that is a lane's speed times a width, down to 2.5 Gbit/s. Where there
+ * is a choice it avoids 2X and NDR, which Open MPI and older NCCL do not know.
+ */
 static const struct {
 	u32 mbps;
 	u16 speed;
 	u8 width;
 } rates[] = {
-	{ 400000, IB_SPEED_NDR,   IB_WIDTH_4X },
-	{ 200000, IB_SPEED_HDR,   IB_WIDTH_4X },
-	{ 100000, IB_SPEED_EDR,   IB_WIDTH_4X },
-	{  50000, IB_SPEED_HDR,   IB_WIDTH_1X },
-	{  40000, IB_SPEED_FDR10, IB_WIDTH_4X },
-	{  25000, IB_SPEED_EDR,   IB_WIDTH_1X },
-	{  10000, IB_SPEED_FDR10, IB_WIDTH_1X },
-	{      0, IB_SPEED_SDR,   IB_WIDTH_1X },
+	{ 1200000, IB_SPEED_NDR,   IB_WIDTH_12X },
+	{  800000, IB_SPEED_NDR,   IB_WIDTH_8X },
+	{  600000, IB_SPEED_HDR,   IB_WIDTH_12X },
+	{  400000, IB_SPEED_HDR,   IB_WIDTH_8X },
+	{  300000, IB_SPEED_EDR,   IB_WIDTH_12X },
+	{  200000, IB_SPEED_HDR,   IB_WIDTH_4X },
+	{  168000, IB_SPEED_FDR,   IB_WIDTH_12X },
+	{  120000, IB_SPEED_FDR10, IB_WIDTH_12X },
+	{  112000, IB_SPEED_FDR,   IB_WIDTH_8X },
+	{  100000, IB_SPEED_EDR,   IB_WIDTH_4X },
+	{   80000, IB_SPEED_FDR10, IB_WIDTH_8X },
+	{   60000, IB_SPEED_DDR,   IB_WIDTH_12X },
+	{   56000, IB_SPEED_FDR,   IB_WIDTH_4X },
+	{   50000, IB_SPEED_HDR,   IB_WIDTH_1X },
+	{   40000, IB_SPEED_FDR10, IB_WIDTH_4X },
+	{   30000, IB_SPEED_SDR,   IB_WIDTH_12X },
+	{   28000, IB_SPEED_FDR,   IB_WIDTH_2X },
+	{   25000, IB_SPEED_EDR,   IB_WIDTH_1X },
+	{   20000, IB_SPEED_DDR,   IB_WIDTH_4X },
+	{   14000, IB_SPEED_FDR,   IB_WIDTH_1X },
+	{   10000, IB_SPEED_FDR10, IB_WIDTH_1X },
+	{    5000, IB_SPEED_DDR,   IB_WIDTH_1X },
+	{       0, IB_SPEED_SDR,   IB_WIDTH_1X },
 };
 
 /* ib_get_eth_speed() would log a warning for each query of a dummy interface. */

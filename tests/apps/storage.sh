@@ -58,6 +58,20 @@ test_nvme_file_system() {
 	assert_counted "$SERVER_DEV" rx_bytes 14000000
 }
 
+# The target takes two devices with the same node GUID for one.
+on one test_nvme_on_twins
+test_nvme_on_twins() {
+	ip link add twin address "$(<"/sys/class/net/$SERVER_IF/address")" up type dummy
+	ip address add 198.51.100.1/24 dev twin
+	rdma link add sxrc1 type sxrc netdev twin
+	wait_for_gid sxrc1 198.51.100.1
+	truncate -s 4M disk
+	nvme_serve disk 0.0.0.0
+	nvme_attach "$SERVER_ADDR"
+	assert_match "$(nvme discover -t rdma -a 198.51.100.1 -s 4420)" "subnqn: +$NQN"
+	assert_counted sxrc1 rx_write_requests 1
+}
+
 nfs_serve() {
 	modprobe -a nfsd rpcrdma
 	mkdir -p exported /var/lib/nfs/v4recovery
