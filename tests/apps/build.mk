@@ -7,6 +7,13 @@ $(BUILD)/tests/payload.so: $(BUILD)/obj/tests/apps/payload.o
 	@mkdir -p $(@D)
 	$(CC) $(LDFLAGS) -shared -o $@ $^
 
+SOCKET_TESTS := $(BUILD)/tests/rds_exchange $(BUILD)/tests/smc_exchange
+TEST_PROGRAMS += $(SOCKET_TESTS)
+
+$(SOCKET_TESTS): $(BUILD)/tests/%: $(BUILD)/obj/tests/apps/%.o $(BUILD)/obj/tests/verbs/lib/check.o
+	@mkdir -p $(@D)
+	$(CC) $(LDFLAGS) -o $@ $^
+
 # Only this suite needs MPI and libfabric, so their absence must not fail the others.
 TEST_PROGRAMS += $(if $(shell command -v mpicc.openmpi),$(BUILD)/tests/mpi_exchange)
 TEST_PROGRAMS += $(if $(wildcard /usr/include/rdma/fabric.h),$(BUILD)/tests/fabric_exchange)

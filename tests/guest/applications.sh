@@ -5,6 +5,7 @@
 # shellcheck source-path=SCRIPTDIR
 . "$TOP/tests/apps/lib/evidence.sh"
 . "$TOP/tests/apps/lib/nvme.sh"
+. "$TOP/tests/apps/lib/sockets.sh"
 
 on veth
 
@@ -21,6 +22,11 @@ test_nvme() {
 	assert_counted "$SERVER_DEV" rx_bytes $((2 << 20))
 	assert_counted "$SERVER_DEV" rx_read_requests 4
 	assert_counted "$SERVER_DEV" rx_write_requests 20
+}
+
+on one test_rds
+test_rds() {
+	rds_both_ends
 }
 
 test_rstream() {
