@@ -6,8 +6,12 @@
 LIBSXRC := $(BUILD)/lib/libsxrc.so
 PROVIDER_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard provider/*.c))
 
-# libibverbs adds the number of its private interface to a provider's name.
-PROVIDER_NAMES := $(foreach n,34 57 59 64 65,libsxrc-rdmav$n.so)
+# libibverbs adds the number of its private interface to a provider's name. That
+# is the number of the release that last changed it. The next 30 have links too,
+# so that the provider is loaded and can say why it refuses.
+PROVIDER_INTERFACES := $(shell awk -F '[{,}]' '/^\t[{]/ { print $$2; newest = $$4 } \
+	END { for (n = newest + 1; n <= newest + 30; n++) print n }' provider/releases.h)
+PROVIDER_NAMES := $(PROVIDER_INTERFACES:%=libsxrc-rdmav%.so)
 PROVIDER_LINKS := $(LIBSXRC) $(addprefix $(BUILD)/lib/,$(PROVIDER_NAMES))
 
 USER_TARGETS += $(PROVIDER_LINKS)

@@ -11,6 +11,7 @@
 #include <dlfcn.h>
 #include <stdio.h>
 
+#include "releases.h"
 #include "sxrc.h"
 
 /* More than any release has: release 65 has 93 operations in 700 bytes. */
@@ -53,13 +54,6 @@ struct library_device {
 	char room[SXRC_LIBRARY_ROOM];
 };
 
-/* The private interfaces that are known. build.mk has a link for each. */
-static const char *const register_symbols[] = {
-	"verbs_register_driver_34", "verbs_register_driver_57",
-	"verbs_register_driver_59", "verbs_register_driver_64",
-	"verbs_register_driver_65",
-};
-
 /*
  * Written only by the constructor. A "whole" context is the library's struct
  * verbs_context, which grows at its front and ends with the ibv_context.
@@ -77,12 +71,15 @@ static struct {
 } library;
 
 /* The library copies most slots of its table to a field of the public header. */
-#define MIRROR(field)	offsetof(struct verbs_context, field)
+#define MIRROR(field)	((ptrdiff_t)offsetof(struct verbs_context, field))
 #define CLASSIC(field)	MIRROR(context.ops.field)
 #define COMPAT(field)	CLASSIC(_compat_##field)
 
+/* Release 59 put three fields in front of those that release 44 has. */
+#define REG_MR_EX	(MIRROR(query_port) - 3 * (ptrdiff_t)sizeof(verb_fn))
+
 static const struct {
-	size_t mirror;
+	ptrdiff_t mirror;
 	verb_fn verb;
 } mirrored_verbs[] = {
 	{ MIRROR(query_device_ex),	(verb_fn)sxrc_query_device },
@@ -206,10 +203,13 @@ void sxrc_library_extend_qp(struct sxrc_library_qp *qp, sxrc_wr_flush_fn flush)
 /* Looking the symbols up avoids a dependency on one IBVERBS_PRIVATE version. */
 static bool find_symbols(void)
 {
+	char name[40];
 	size_t i;
 
-	for (i = 0; i < ARRAY_SIZE(register_symbols) && !library.register_driver; i++)
-		library.register_driver = dlsym(RTLD_DEFAULT, register_symbols[i]);
+	for (i = 0; i < ARRAY_SIZE(sxrc_releases) && !library.register_driver; i++) {
+		snprintf(name, sizeof(name), "verbs_register_driver_%u", sxrc_releases[i].interface);
+		library.register_driver = dlsym(RTLD_DEFAULT, name);
+	}
 	library.alloc_context = dlsym(RTLD_DEFAULT, "_verbs_init_and_alloc_context");
 	library.set_verbs = dlsym(RTLD_DEFAULT, "verbs_set_ops");
 	library.uninit_context = dlsym(RTLD_DEFAULT, "verbs_uninit_context");
@@ -264,8 +264,14 @@ static void number_slots(struct ibv_context *context)
 	library.set_verbs(whole_context(context), table);
 }
 
+/* Whether the running library's context reaches as far forward as @mirror. */
+static bool has_mirror(ptrdiff_t mirror)
+{
+	return MIRROR(context) - mirror <= (ptrdiff_t)library.context_offset;
+}
+
 /* After number_slots(). The result is out of range if @mirror mirrors nothing. */
-static size_t mirrored_slot(struct ibv_context *context, size_t mirror)
+static size_t mirrored_slot(struct ibv_context *context, ptrdiff_t mirror)
 {
 	uintptr_t number;
 
@@ -333,6 +339,10 @@ static bool find_slots(struct ibv_context *context)
 			     mirrored_verbs[i].verb))
 			return false;
 
+	if (has_mirror(REG_MR_EX) &&
+	    !install(mirrored_slot(context, REG_MR_EX), (verb_fn)sxrc_reg_mr_ex))
+		return false;
+
 	/*
 	 * Nothing reaches this slot on a scratch context. The table is sorted
 	 * by name, so it is the one between create_cq and create_flow.
@@ -387,8 +397,8 @@ static void __attribute__((constructor)) register_provider(void)
 
 	if (unknown)
 		fprintf(stderr,
-			"libsxrc: this libibverbs has an unknown %s, so sxrc devices are not listed. Use libibverbs 44 to 65, or a newer sxrc.\n",
-			unknown);
+			"libsxrc: this libibverbs has an unknown %s, so sxrc devices are not listed. Use libibverbs %u to %u, or a newer sxrc.\n",
+			unknown, SXRC_OLDEST_RELEASE, SXRC_NEWEST_RELEASE);
 	else
 		library.register_driver(&driver);
 	errno = saved_errno;

@@ -23,6 +23,23 @@ struct sxrc_library_mr {
 	char room[SXRC_LIBRARY_ROOM];	/* all zero for an ordinary MR */
 };
 
+/* The argument of ibv_reg_mr_ex(), which headers before release 59 lack. */
+struct sxrc_mr_init_attr {
+	size_t length;
+	int access;
+	uint64_t comp_mask;
+	uint64_t iova;
+	void *addr;
+	/* The fields that follow are for dma-bufs and DMA handles. */
+};
+
+enum sxrc_mr_init_mask {
+	SXRC_MR_HAS_IOVA	= 1 << 0,
+	SXRC_MR_HAS_ADDR	= 1 << 1,
+	SXRC_MR_HAS_FD		= 1 << 2,
+	SXRC_MR_HAS_FD_OFFSET	= 1 << 3,
+};
+
 typedef void (*sxrc_wr_flush_fn)(struct ibv_qp_ex *qp, uint32_t rkey,
 				 uint64_t remote_addr, size_t length,
 				 uint8_t placement, uint8_t level);

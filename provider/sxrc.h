@@ -152,6 +152,7 @@ int sxrc_close_xrcd(struct ibv_xrcd *xrcd);
 /* memory.c */
 struct ibv_mr *sxrc_reg_mr(struct ibv_pd *pd, void *addr, size_t length,
 			   uint64_t iova, int access);
+struct ibv_mr *sxrc_reg_mr_ex(struct ibv_pd *pd, struct sxrc_mr_init_attr *attr);
 int sxrc_rereg_mr(struct ibv_mr *mr, int flags, struct ibv_pd *pd, void *addr,
 		  size_t length, int access);
 int sxrc_dereg_mr(struct ibv_mr *mr);

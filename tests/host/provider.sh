@@ -27,7 +27,7 @@ test_unknown_version() {
 	sed 's/verbs_register_driver_[0-9][0-9]/verbs_register_driver_99/' \
 		"$(gcc -print-file-name=libibverbs.so.1)" >libibverbs.so.1
 	load "$PWD/libibverbs.so.1"
-	assert_match "$OUTPUT" '^libsxrc: .* unknown version .* Use libibverbs 44 to 65'
+	assert_match "$OUTPUT" '^libsxrc: .* unknown version .* Use libibverbs 44 to [0-9]+,'
 }
 
 test_unknown_qp_layout() {

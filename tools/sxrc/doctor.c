@@ -10,6 +10,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "../../provider/releases.h"
 #include "commands.h"
 #include "doctor.h"
 #include "json.h"
@@ -17,8 +18,6 @@
 #include "words.h"
 
 #define OLDEST_KERNEL		"6.1"
-#define OLDEST_LIBIBVERBS	44
-#define NEWEST_LIBIBVERBS	65
 
 #define MIB			(1024 * 1024)
 #define LEAST_MEMLOCK		MIB
@@ -148,24 +147,26 @@ static void count_device(const struct reply *reply, void *context)
 /* The file is libibverbs.so.1.ABI.RELEASE.PATCH. Returns whether sxrc knows the release. */
 static bool check_libibverbs(const struct census *census)
 {
-	const char *fix = "use libibverbs 44 to 65, or a newer sxrc", *suffix;
 	unsigned int release = 0;
-	char *path = NULL;
+	char fix[64], *path = NULL;
+	const char *suffix;
 	Dl_info info;
 
+	snprintf(fix, sizeof(fix), "use libibverbs %u to %u, or a newer sxrc",
+		 SXRC_OLDEST_RELEASE, SXRC_NEWEST_RELEASE);
 	if (dladdr(dlsym(RTLD_DEFAULT, "ibv_open_device"), &info))
 		path = realpath(info.dli_fname, NULL);
 	suffix = path ? strstr(strrchr(path, '/'), ".so.1.") : NULL;
 	if (!suffix || sscanf(suffix, ".so.1.%*u.%u", &release) != 1)
 		report("libibverbs", census->listed ? HEALTHY : DOUBTFUL, census->listed ? NULL : fix,
 		       "the name of %s does not tell its release", path ?: "the library");
-	else if (release < OLDEST_LIBIBVERBS || release > NEWEST_LIBIBVERBS)
+	else if (release < SXRC_OLDEST_RELEASE || release > SXRC_NEWEST_RELEASE)
 		report("libibverbs", *census->unlisted ? BROKEN : DOUBTFUL, fix,
 		       "sxrc does not know release %u (%s)", release, path);
 	else
 		report("libibverbs", HEALTHY, NULL, "release %u", release);
 	free(path);
-	return !release || (release >= OLDEST_LIBIBVERBS && release <= NEWEST_LIBIBVERBS);
+	return !release || (release >= SXRC_OLDEST_RELEASE && release <= SXRC_NEWEST_RELEASE);
 }
 
 static bool provider_is_configured(void)
