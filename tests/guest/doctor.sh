@@ -57,14 +57,23 @@ break_software() {
 	diagnoses access 'no uverbs node' hiding /dev/infiniband
 	diagnoses 'uverbs' 'modprobe ib_uverbs' hiding_uverbs
 
-	sed 's/verbs_register_driver_[0-9][0-9]/verbs_register_driver_99/' \
-		/usr/lib/*/libibverbs.so.1 >libibverbs.so.1.14.99.0
-	ln -s libibverbs.so.1.14.99.0 libibverbs.so.1
-	diagnoses libibverbs 'does not know release 99' env "LD_LIBRARY_PATH=$PWD:$LD_LIBRARY_PATH"
+	break_libibverbs
 
 	diagnoses memlock 'only 64 KiB.*limits.conf' prlimit --memlock=65536 "${nobody[@]}"
 	chmod 600 /dev/infiniband/uverbs*
 	diagnoses access 'cannot open sxrc0.*chmod' "${nobody[@]}"
+}
+
+# The next release, with a new private interface. The provider says so too.
+break_libibverbs() {
+	local next wrapper=(env "LD_LIBRARY_PATH=$PWD:$LD_LIBRARY_PATH")
+
+	next=$(awk '/^\t[{]/ { n = $4 + 1 } END { print n }' "$TOP/provider/releases.h")
+	sed -E "s/(verbs_register_driver_|-rdmav)[0-9]{2}/\\1$next/g" \
+		/usr/lib/*/libibverbs.so.1 >"libibverbs.so.1.14.$next.0"
+	ln -s "libibverbs.so.1.14.$next.0" libibverbs.so.1
+	diagnoses libibverbs "does not know release $next" "${wrapper[@]}"
+	assert_match "$OUTPUT" "libsxrc: .* unknown version .* 44 to $((next - 1)), or a newer sxrc"
 }
 
 # As if ib_uverbs were not loaded.
@@ -75,8 +84,23 @@ hiding_uverbs() {
 		mount --bind class /sys/class/infiniband && exec "$@"' sh "$@"
 }
 
+# with_mlx5 INTERFACE COMMAND...: as if a card with RoCE enabled had a GID there.
+with_mlx5() {
+	local gids=drivers/mlx5_core/0000:06:00.0/infiniband/mlx5_0/ports/1/gid_attrs/ndevs
+
+	mkdir -p "$gids"
+	echo other0 >"$gids/0"
+	echo "$1" >"$gids/2"
+	unshare -m sh -c 'mount --bind drivers /sys/bus/pci/drivers && exec "$@"' sh "${@:2}"
+}
+
 break_network() {
 	local i
+
+	diagnoses '' 'warn  adapter .*port 4791 .*pci/0000:06:00.0 name enable_roce value false' \
+		with_mlx5 "$SERVER_IF"
+	diagnoses '' 'ok    gid' with_mlx5 "${SERVER_IF}1"
+	[[ $OUTPUT != *adapter* ]] || fail "another interface's card is blamed: $OUTPUT"
 
 	sxrc inject sxrc0 port-down
 	diagnoses device 'forced down.*sxrc inject sxrc0 port-up'

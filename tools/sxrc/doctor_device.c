@@ -1,21 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* A device's port, addresses and GIDs. It reads sysfs, so it works without the provider. */
+/* A device's port, addresses, GIDs and adapter. It reads sysfs, so it needs no provider. */
 #include <arpa/inet.h>
 #include <err.h>
+#include <glob.h>
 #include <ifaddrs.h>
+#include <net/if.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "doctor.h"
 #include "event.h"
+#include "wire/ip.h"
 
 #define MAX_GIDS 256
+#define MLX5_CARDS "/sys/bus/pci/drivers/mlx5_core/"
 
 struct patient {
 	const char *name, *netdev;
 	struct in6_addr gids[MAX_GIDS];	/* zero where unused */
 	struct ifaddrs *addresses;
-	char fix[160];
+	char fix[256];
 };
 
 static __printf(2, 3) const char *fix(struct patient *patient, const char *format, ...)
@@ -147,6 +151,43 @@ static void check_gids(struct patient *patient, const struct in6_addr *best)
 		       patient->name, patient->netdev);
 }
 
+static bool names_netdev(const struct patient *patient, const char *path)
+{
+	FILE *file = fopen(path, "r");
+	char name[IF_NAMESIZE];
+	bool same;
+
+	if (!file)
+		return false;
+	same = fscanf(file, "%15s", name) == 1 && !strcmp(name, patient->netdev);
+	fclose(file);
+	return same;
+}
+
+/*
+ * An mlx5 card has GIDs only while its RoCE is enabled. They name its interface
+ * and all that is stacked on that, such as VLANs and bonds.
+ */
+static void check_adapter(struct patient *patient)
+{
+	char card[32];
+	glob_t gids = {};
+
+	glob(MLX5_CARDS "*/infiniband/*/ports/*/gid_attrs/ndevs/*", 0, NULL, &gids);
+	for (size_t i = 0; i < gids.gl_pathc; i++) {
+		if (!names_netdev(patient, gids.gl_pathv[i]) ||
+		    sscanf(gids.gl_pathv[i], MLX5_CARDS "%31[^/]", card) != 1)
+			continue;
+		report("adapter", DOUBTFUL,
+		       fix(patient, "sudo devlink dev param set pci/%s name enable_roce value false cmode driverinit && sudo devlink dev reload pci/%s",
+			   card, card),
+		       "the mlx5 card under %s has RoCE enabled, so it keeps what arrives for UDP port %d from %s",
+		       patient->netdev, SXRC_UDP_PORT, patient->name);
+		break;
+	}
+	globfree(&gids);
+}
+
 void check_device(const struct reply *device, void *unused)
 {
 	struct patient patient = {
@@ -164,5 +205,6 @@ void check_device(const struct reply *device, void *unused)
 	active = check_port(&patient, reply_u32(device, SXRC_A_PORT));
 	if (check_addresses(&patient, &best) && active)
 		check_gids(&patient, &best);
+	check_adapter(&patient);
 	freeifaddrs(patient.addresses);
 }
