@@ -5,6 +5,9 @@
  * Events arise in any context, so they wait in the stream's queue for a worker,
  * which in turn waits for room in the socket. Only a full queue loses events,
  * and the reader is told how many, at the place where they are missing.
+ *
+ * A stream knows its reader by the socket itself. A port ID would not do: it is
+ * anyone's from the moment that its socket starts to close.
  */
 #include <net/sock.h>
 
@@ -17,9 +20,8 @@
 
 struct stream {
 	struct list_head node;
-	struct net *net;		/* the socket keeps it alive */
 	struct sock *reader;
-	u32 portid;
+	u32 portid;			/* only for the messages' headers */
 	u32 qpn;			/* zero for all */
 	struct delayed_work work;
 
@@ -108,45 +110,31 @@ static struct sk_buff *next_message(struct stream *stream)
 	return skb;
 }
 
-/* Sending consumes its skb, even if the socket has no room for it. */
-static bool send_copy(struct stream *stream, struct sk_buff *skb)
-{
-	struct sk_buff *copy = skb_clone(skb, GFP_KERNEL | __GFP_NOWARN);
-
-	/* A closed socket's port ID is anyone's. One event may still race with the close. */
-	if (!copy || sock_flag(stream->reader, SOCK_DEAD)) {
-		kfree_skb(copy);
-		return false;
-	}
-	return !genlmsg_unicast(stream->net, copy, stream->portid);
-}
-
 static void deliver(struct work_struct *work)
 {
 	struct stream *stream = container_of(work, struct stream, work.work);
 	struct sk_buff *skb;
 
 	while (!IS_ERR_OR_NULL(skb = next_message(stream))) {
-		if (!send_copy(stream, skb)) {
+		if (__sock_queue_rcv_skb(stream->reader, skb)) {
 			spin_lock_irq(&stream->lock);
 			__skb_queue_head(&stream->queue, skb);
 			spin_unlock_irq(&stream->lock);
 			break;
 		}
-		consume_skb(skb);
 		cond_resched();
 	}
 	if (skb)
 		schedule_delayed_work(&stream->work, RETRY_DELAY);
 }
 
-static struct stream *find_stream(const struct net *net, u32 portid)
+static struct stream *find_stream(const struct sock *reader)
 {
 	struct stream *stream;
 
 	lockdep_assert_held(&streams_lock);
 	list_for_each_entry(stream, &streams, node) {
-		if (net_eq(stream->net, net) && stream->portid == portid)
+		if (stream->reader == reader)
 			return stream;
 	}
 	return NULL;
@@ -156,7 +144,7 @@ static int add_stream(struct genl_info *info, struct stream *stream)
 {
 	int err;
 
-	if (find_stream(stream->net, stream->portid)) {
+	if (find_stream(stream->reader)) {
 		GENL_SET_ERR_MSG(info, "this socket has had its trace");
 		return -EALREADY;
 	}
@@ -183,7 +171,6 @@ int sxrc_stream_start(struct sk_buff *skb, struct genl_info *info)
 	if (!stream)
 		return -ENOMEM;
 
-	stream->net = genl_info_net(info);
 	stream->reader = NETLINK_CB(skb).sk;
 	stream->portid = info->snd_portid;
 	stream->qpn = sxrc_request_u32(info, SXRC_A_QPN);
@@ -216,7 +203,7 @@ int sxrc_stream_stop(struct sk_buff *skb, struct genl_info *info)
 	struct stream *stream;
 
 	mutex_lock(&streams_lock);
-	stream = find_stream(genl_info_net(info), info->snd_portid);
+	stream = find_stream(NETLINK_CB(skb).sk);
 	if (stream)
 		end_stream(stream);
 	mutex_unlock(&streams_lock);
@@ -252,15 +239,16 @@ static void remove_stream(struct stream *stream)
 static int socket_event(struct notifier_block *block, unsigned long event, void *data)
 {
 	const struct netlink_notify *socket = data;
-	struct stream *stream;
+	struct stream *stream, *next;
 
 	if (event != NETLINK_URELEASE || socket->protocol != NETLINK_GENERIC)
 		return NOTIFY_DONE;
 
 	mutex_lock(&streams_lock);
-	stream = find_stream(socket->net, socket->portid);
-	if (stream)
-		remove_stream(stream);
+	list_for_each_entry_safe(stream, next, &streams, node) {
+		if (sock_flag(stream->reader, SOCK_DEAD))
+			remove_stream(stream);
+	}
 	mutex_unlock(&streams_lock);
 	return NOTIFY_OK;
 }
