@@ -218,5 +218,5 @@ void sxrc_faults_init(struct sxrc_faults *faults)
 void sxrc_faults_destroy(struct sxrc_faults *faults)
 {
 	sxrc_faults_flush(faults);
-	hrtimer_cancel(&faults->held.timer);
+	sxrc_held_destroy(&faults->held);
 }

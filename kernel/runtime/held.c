@@ -148,3 +148,9 @@ void sxrc_held_init(struct sxrc_held *held)
 	__skb_queue_head_init(&held->reordered);
 	hrtimer_setup(&held->timer, timer_fired, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_SOFT);
 }
+
+/* Every packet must have been released. May sleep. */
+void sxrc_held_destroy(struct sxrc_held *held)
+{
+	hrtimer_cancel(&held->timer);
+}

@@ -25,6 +25,7 @@ void sxrc_held_reorder(struct sxrc_qp *qp, const struct sxrc_descriptor *d);
 struct sk_buff *sxrc_held_overtake(struct sxrc_qp *qp);
 
 void sxrc_held_init(struct sxrc_held *held);
+void sxrc_held_destroy(struct sxrc_held *held);
 void sxrc_held_release(struct sxrc_held *held, ktime_t now);
 
 #endif /* SXRC_RUNTIME_HELD_H */
