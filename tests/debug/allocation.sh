@@ -63,6 +63,7 @@ test_soak() {
 	prepare_injection
 	# The network stack's allocations fail too, and SLUB reports a few.
 	allow_kernel_log 'SLUB: Unable to allocate memory|cache: .*, object size:|node 0: slabs:'
+	export ALLOCATIONS_FAIL=1
 	inject probability 1
 	repeat_until "$end" verbs_transfers 'mixed-*rc*' &
 	jobs+=($!)

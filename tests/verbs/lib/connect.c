@@ -65,12 +65,14 @@ int transition(const struct end *end, enum ibv_qp_state state, struct ibv_qp_att
 #define RESOLVE_ATTEMPTS 5
 
 /*
- * The RDMA core gives ARP one second, which a single lost packet uses up. Its
- * route is an atomic allocation, and the soak makes some of those fail.
+ * The RDMA core gives ARP one second, which a single lost packet uses up.
+ *
+ * ENOBUFS is the IP stack's answer when it cannot allocate the core's route. That
+ * is right only in a test that makes allocations fail at random, and says so.
  */
 static bool is_unresolved(int err)
 {
-	return err == ETIMEDOUT || err == ENOBUFS;
+	return err == ETIMEDOUT || (err == ENOBUFS && setting("ALLOCATIONS_FAIL", 0));
 }
 
 void end_advance(struct end *end, enum ibv_qp_state state)
