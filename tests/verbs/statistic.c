@@ -223,6 +223,72 @@ static uint64_t standard(const char *name)
 			NULL, 10);
 }
 
+static int open_total(const char *file)
+{
+	char path[128];
+
+	snprintf(path, sizeof(path), "/sys/class/infiniband/%s/ports/1/%s", device(), file);
+	return open(path, O_RDONLY);
+}
+
+static uint64_t read_again(int fd)
+{
+	char text[32] = "";
+
+	check(pread(fd, text, sizeof(text) - 1, 0) > 0);
+	return strtoull(text, NULL, 10);
+}
+
+static void *keep_reconnecting(void *argument)
+{
+	struct writer *writer = argument;
+	struct pair *p = &writer->pair;
+
+	for (unsigned long round = 0; round < 200 * setting("ROUNDS", 1); round++) {
+		end_add_qp(&p->client, options.type);
+		end_add_qp(&p->server, options.type);
+		pair_connect(p);
+		for (int i = 0; i < 2; i++, writer->done++)
+			write_times(p, 1);
+		ok(ibv_destroy_qp(p->client.qp));
+		ok(ibv_destroy_qp(p->server.qp));
+	}
+	writer->stop = true;
+	return NULL;
+}
+
+/*
+ * Each round makes a counter and releases it, while the totals are read. The core
+ * may add a counter twice as it goes, but the standard counters are the driver's.
+ */
+static void totals_while_counters_go(void)
+{
+	int writes = open_total("hw_counters/" WRITES), packets = open_total("counters/port_rcv_packets");
+	uint64_t others = counter("SERVER", WRITES), before = read_again(packets);
+	uint64_t last = before, reads = 0, excesses = 0;
+	static struct writer writer;
+	pthread_t thread;
+
+	set_auto("type on");
+	end_open(&writer.pair.client, "CLIENT");
+	end_open(&writer.pair.server, "SERVER");
+	ok(pthread_create(&thread, NULL, keep_reconnecting, &writer));
+	for (; !writer.stop; reads++) {
+		uint64_t least = others + writer.done, total = read_again(writes);
+		uint64_t received = read_again(packets);
+
+		check(total >= least);
+		excesses += total > others + writer.done + 1;
+		check(received >= last && received <= before + 2 * (writer.done + 1));
+		last = received;
+	}
+	ok(pthread_join(thread, NULL));
+	printf("%ju of the core's %ju totals were too high\n", excesses, reads);
+	check_eq(counter("SERVER", WRITES), others + writer.done);
+	check_eq(read_again(packets), before + 2 * writer.done);
+	set_auto("off");
+}
+
 /* The data counters are in units of four bytes. */
 static void standard_counters(void)
 {
@@ -247,6 +313,7 @@ static const struct test_case cases[] = {
 	CASE(auto_by_pid, RC),
 	CASE(manual, RC | XRC),
 	CASE(totals_under_traffic, XRC),
+	CASE(totals_while_counters_go, RC),
 	CASE(own_counts, RC | XRC),
 	CASE(standard_counters, RC),
 };
