@@ -16,7 +16,7 @@ u32 sxrc_trace_length(const struct sxrc_qp *qp, const struct sxrc_work *work)
 /* A kernel user's wr_id is a pointer. */
 u64 sxrc_trace_wr_id(const struct sxrc_qp *qp, u64 wr_id)
 {
-	return qp->kernel_memory ? 0 : wr_id;
+	return sxrc_qp_serves_kernel(qp) ? 0 : wr_id;
 }
 
 /* Which of a QP's deadlines has passed. */

@@ -5,7 +5,6 @@
 #define TIMESTAMP_FIELDS (IBV_WC_EX_WITH_COMPLETION_TIMESTAMP | \
 			  IBV_WC_EX_WITH_COMPLETION_TIMESTAMP_WALLCLOCK)
 
-/* SINGLE_THREADED is a hint that an uncontended mutex has no use for. */
 #define SUPPORTED_FLAGS IBV_CREATE_CQ_ATTR_SINGLE_THREADED
 
 static int destroy_in_kernel(struct ibv_context *context, uint32_t handle,
@@ -75,7 +74,7 @@ struct ibv_cq_ex *sxrc_create_cq_ex(struct ibv_context *context,
 
 	pthread_mutex_init(&cq->lock, NULL);
 	pthread_mutex_init(&cq->arm_lock, NULL);
-	sxrc_cq_init_ex(&cq->ex);
+	sxrc_cq_init_ex(&cq->ex, flags & IBV_CREATE_CQ_ATTR_SINGLE_THREADED);
 	return &cq->ex;
 }
 
@@ -95,21 +94,17 @@ int sxrc_resize_cq(struct ibv_cq *ibv, int cqe)
 {
 	struct ib_uverbs_resize_cq req = { .cq_handle = ibv->handle, .cqe = cqe };
 	struct ib_uverbs_resize_cq_resp resp = {};
-	struct sxrc_queue_resp driver_resp = {};
 	struct sxrc_command cmd = {
 		.number = IB_USER_VERBS_CMD_RESIZE_CQ,
 		.in = SXRC_BUFFER(req),
 		.out = SXRC_BUFFER(resp),
-		.driver_out = SXRC_BUFFER(driver_resp),
 	};
 	struct sxrc_cq *cq = to_cq(ibv);
 	int err;
 
 	pthread_mutex_lock(&cq->lock);
 	pthread_mutex_lock(&cq->arm_lock);
-	err = sxrc_execute(ibv->context, &cmd);
-	if (!err)
-		err = sxrc_ring_map(&cq->ring, ibv->context, &driver_resp.ring);
+	err = sxrc_ring_resize(&cq->ring, ibv->context, cmd);
 	if (!err)
 		ibv->cqe = resp.cqe;
 	pthread_mutex_unlock(&cq->arm_lock);

@@ -137,6 +137,29 @@ static int start_poll(struct ibv_cq_ex *ex, struct ibv_poll_cq_attr *attr)
 	return err;
 }
 
+/*
+ * A SINGLE_THREADED CQ is not locked between entries. As on mlx5, its program may
+ * therefore destroy or reset a QP, which purges the CQ, in the middle of a poll.
+ */
+static int next_poll_single(struct ibv_cq_ex *ex)
+{
+	int err = start_poll(ex, NULL);
+
+	if (!err)
+		end_poll(ex);
+	return err;
+}
+
+static int start_poll_single(struct ibv_cq_ex *ex, struct ibv_poll_cq_attr *attr)
+{
+	return attr && attr->comp_mask ? EINVAL : next_poll_single(ex);
+}
+
+static void end_poll_single(struct ibv_cq_ex *ex)
+{
+	(void)ex;
+}
+
 static enum ibv_wc_opcode read_opcode(struct ibv_cq_ex *ex)
 {
 	return ex_to_cq(ex)->current.opcode;
@@ -221,11 +244,11 @@ int sxrcdv_wc_read_source(struct ibv_cq_ex *cq, struct sxrcdv_source *source)
 	return source->flags & SXRCDV_SOURCE_VALID ? 0 : ENOENT;
 }
 
-void sxrc_cq_init_ex(struct ibv_cq_ex *cq)
+void sxrc_cq_init_ex(struct ibv_cq_ex *cq, bool single_threaded)
 {
-	cq->start_poll = start_poll;
-	cq->next_poll = next_poll;
-	cq->end_poll = end_poll;
+	cq->start_poll = single_threaded ? start_poll_single : start_poll;
+	cq->next_poll = single_threaded ? next_poll_single : next_poll;
+	cq->end_poll = single_threaded ? end_poll_single : end_poll;
 	cq->read_opcode = read_opcode;
 	cq->read_vendor_err = read_vendor_err;
 	cq->read_byte_len = read_byte_len;

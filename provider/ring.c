@@ -18,7 +18,6 @@ int sxrc_ring_map(struct sxrc_ring *ring, struct ibv_context *context,
 	if (header == MAP_FAILED)
 		return errno;
 
-	sxrc_ring_unmap(ring);
 	ring->header = header;
 	ring->size = info->size;
 	ring->slots = info->slots;
@@ -31,4 +30,29 @@ void sxrc_ring_unmap(struct sxrc_ring *ring)
 	if (ring->header)
 		munmap(ring->header, ring->size);
 	ring->header = NULL;
+}
+
+int sxrc_ring_resize(struct sxrc_ring *ring, struct ibv_context *context,
+		     struct sxrc_command cmd)
+{
+	struct sxrc_queue_resp resp = {};
+	struct sxrc_resize_req req = { .resp = (uintptr_t)&resp, .step = SXRC_RESIZE_OFFER };
+	struct sxrc_ring offered = {};
+	int err, ended;
+
+	cmd.driver_in = (struct sxrc_buffer)SXRC_BUFFER(req);
+	err = sxrc_execute(context, &cmd);
+	if (err)
+		return err;
+
+	err = sxrc_ring_map(&offered, context, &resp.ring);
+	req.step = err ? SXRC_RESIZE_CANCEL : SXRC_RESIZE_COMMIT;
+	ended = sxrc_execute(context, &cmd);
+	if (err || ended) {
+		sxrc_ring_unmap(&offered);
+		return err ?: ended;
+	}
+	sxrc_ring_unmap(ring);
+	*ring = offered;
+	return 0;
 }

@@ -13,6 +13,8 @@
 #include <infiniband/verbs.h>
 #include <rdma/sxrc-abi.h>
 
+#include "command.h"
+
 struct sxrc_ring {
 	struct sxrc_ring_header *header;	/* NULL for an absent queue */
 	size_t size;
@@ -20,10 +22,13 @@ struct sxrc_ring {
 	uint32_t stride;
 };
 
-/* Replaces any earlier mapping, which is kept if this fails. */
 int sxrc_ring_map(struct sxrc_ring *ring, struct ibv_context *context,
 		  const struct sxrc_ring_info *info);
 void sxrc_ring_unmap(struct sxrc_ring *ring);
+
+/* @cmd is the verb that resizes the ring's queue. If this fails, nothing has changed. */
+int sxrc_ring_resize(struct sxrc_ring *ring, struct ibv_context *context,
+		     struct sxrc_command cmd);
 
 static inline void *sxrc_ring_slot(const struct sxrc_ring *ring, uint32_t index)
 {

@@ -131,12 +131,9 @@ int sxrc_modify_srq(struct ibv_srq *srq, struct ibv_srq_attr *attr, int mask)
 		.max_wr = attr->max_wr,
 		.srq_limit = attr->srq_limit,
 	};
-	struct sxrc_queue_resp driver_resp = {};
-	struct sxrc_modify_srq_req driver_req = { .resp = (uintptr_t)&driver_resp };
 	struct sxrc_command cmd = {
 		.number = IB_USER_VERBS_CMD_MODIFY_SRQ,
 		.in = SXRC_BUFFER(req),
-		.driver_in = SXRC_BUFFER(driver_req),
 	};
 	struct sxrc_work_queue *queue = &to_srq(srq)->queue;
 	int err;
@@ -145,9 +142,7 @@ int sxrc_modify_srq(struct ibv_srq *srq, struct ibv_srq_attr *attr, int mask)
 		return sxrc_execute(srq->context, &cmd);
 
 	pthread_mutex_lock(&queue->lock);
-	err = sxrc_execute(srq->context, &cmd);
-	if (!err)
-		err = sxrc_ring_map(&queue->ring, srq->context, &driver_resp.ring);
+	err = sxrc_ring_resize(&queue->ring, srq->context, cmd);
 	if (!err)
 		attr->max_wr = queue->ring.slots;
 	pthread_mutex_unlock(&queue->lock);

@@ -42,7 +42,7 @@ struct sxrc_cq {
 		struct ibv_cq_ex ex;
 	};
 
-	/* Held from start_poll to end_poll. Replacing @ring takes both locks. */
+	/* Held throughout a poll, unless SINGLE_THREADED. Replacing @ring takes both locks. */
 	pthread_mutex_t lock;
 	struct sxrc_ring ring;
 	struct sxrc_cqe current;	/* of extended polling */
@@ -177,7 +177,7 @@ void sxrc_cq_purge(struct sxrc_cq *cq, uint32_t qp_num);
 
 /* poll.c */
 int sxrc_poll_cq(struct ibv_cq *cq, int num_entries, struct ibv_wc *wc);
-void sxrc_cq_init_ex(struct ibv_cq_ex *cq);
+void sxrc_cq_init_ex(struct ibv_cq_ex *cq, bool single_threaded);
 
 /* srq.c */
 struct ibv_srq *sxrc_create_srq(struct ibv_pd *pd,

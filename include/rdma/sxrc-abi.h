@@ -11,7 +11,7 @@
 
 #include <linux/types.h>
 
-#define SXRC_ABI_VERSION	1
+#define SXRC_ABI_VERSION	2
 
 /* Far above the in-tree identifiers, so that no other provider matches. */
 #define SXRC_DRIVER_ID		0x73787263
@@ -210,20 +210,26 @@ struct sxrc_create_ah_resp {
 	__u32 reserved;
 };
 
-/*
- * The answer to creating or resizing a CQ or an SRQ. A resize moves the
- * entries, both indices and @armed to a new ring. The provider keeps its own
- * threads off the queue until it has mapped that ring.
- *
- * MODIFY_SRQ has no response of its own, so its driver request is this
- * structure's address, as struct sxrc_modify_srq_req.
- */
+/* The answer to creating a CQ or an SRQ, and to SXRC_RESIZE_OFFER. */
 struct sxrc_queue_resp {
 	struct sxrc_ring_info ring;
 };
 
-struct sxrc_modify_srq_req {
-	__aligned_u64 resp;
+/*
+ * Mapping a ring can fail, so the provider maps the new one before the queue moves
+ * to it. Each step is a RESIZE_CQ, or a MODIFY_SRQ with IB_SRQ_MAX_WR. The provider
+ * keeps its own threads off the queue meanwhile.
+ */
+enum sxrc_resize_step {
+	SXRC_RESIZE_OFFER	= 1,	/* make a ring, and change nothing else */
+	SXRC_RESIZE_COMMIT,		/* move the entries, indices and @armed to it */
+	SXRC_RESIZE_CANCEL,		/* free it; a commit that fails does so too */
+};
+
+struct sxrc_resize_req {
+	__aligned_u64 resp;	/* an address: MODIFY_SRQ has no response of its own */
+	__u32 step;		/* enum sxrc_resize_step */
+	__u32 reserved;
 };
 
 enum sxrc_driver_qp_type {

@@ -89,6 +89,16 @@ static int put_entry(struct sk_buff *skb, const struct sxrc_log_entry *entry)
 	       sxrc_put_u64(skb, SXRC_A_COUNT, entry->repeats + 1ULL) ||
 	       sxrc_put_failure(skb, entry->qpn, entry->reason, entry->text);
 }
+/* Addresses and keys are for their own user, and for those who could trace them anyway. */
+static void withhold_secrets(struct sxrc_log_entry *entry, const struct sk_buff *request)
+{
+	if (!uid_valid(entry->user) || uid_eq(entry->user, current_euid()) ||
+	    netlink_capable(request, CAP_NET_ADMIN))
+		return;
+	snprintf(entry->text, sizeof(entry->text),
+		 "QP %u belongs to another user, so the details are withheld", entry->qpn);
+}
+
 
 struct failure_dump {
 	u64 position;
@@ -108,6 +118,7 @@ int sxrc_failure_dump(struct sk_buff *skb, struct netlink_callback *cb)
 	/* The limit ends a dump even if failures come faster than it is read. */
 	while (dump->sent < SXRC_LOG_ENTRIES && sxrc_log_read(&dev->log, &position, &entry)) {
 		void *header = sxrc_dump_start(skb, cb, SXRC_CMD_FAILURE_GET);
+		withhold_secrets(&entry, cb->skb);
 
 		if (!header || sxrc_genl_end(skb, header, put_entry(skb, &entry)))
 			break;

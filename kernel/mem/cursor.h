@@ -91,6 +91,13 @@ static inline void sxrc_cursor_write(struct sxrc_cursor *to, const void *from, u
 }
 
 void sxrc_cursor_copy(struct sxrc_cursor *to, struct sxrc_cursor *from, u32 length);
+
+/* A WRITE or READ of up to this many bytes tears no aligned word. */
+#define SXRC_WHOLE_WORDS 64
+
+void sxrc_cursor_read_words(struct sxrc_cursor *from, void *to, u32 length);
+void sxrc_cursor_write_words(struct sxrc_cursor *to, const void *from, u32 length);
+
 u32 sxrc_cursor_crc32(struct sxrc_cursor *cursor, u32 crc, u32 length);
 
 #endif /* SXRC_MEM_CURSOR_H */

@@ -32,7 +32,7 @@ struct sxrc_ring *sxrc_ring_create(u32 entries, u32 stride, struct ib_udata *uda
 	ring->slots = roundup_pow_of_two(max(entries, 1U));
 	ring->stride = ALIGN(stride, sizeof(u64));
 	/* Unlike vmalloc_user(), this is charged to the caller's cgroup. */
-	ring->header = __vmalloc(ring_size(ring), GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_NOWARN);
+	ring->header = __vmalloc(ring_size(ring), SXRC_GFP_BULK | __GFP_ZERO);
 	if (!ring->header)
 		goto free;
 	if (!udata)

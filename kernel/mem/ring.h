@@ -14,6 +14,12 @@
 
 #include "compat/base.h"
 
+/*
+ * For memory whose size a program chooses. It is charged to that program's cgroup,
+ * and if it does not fit there the verb fails, and the OOM killer is not called.
+ */
+#define SXRC_GFP_BULK (GFP_KERNEL_ACCOUNT | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
+
 struct sxrc_ring {
 	struct sxrc_ring_header *header;
 	u32 slots;

@@ -8,7 +8,8 @@
 struct sxrc_cq {
 	struct ib_cq ibcq;
 	bool timestamps;
-	struct mutex resize_lock;	/* held while entries are moved about */
+	struct mutex resize_lock;	/* held while entries are moved about; guards @offered */
+	struct sxrc_ring *offered;	/* see sxrc_resize_step() */
 	spinlock_t notify_lock;		/* the core expects one handler at a time */
 
 	spinlock_t lock;		/* guards the ring and the pointer to it */

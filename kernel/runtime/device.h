@@ -61,6 +61,11 @@ struct sxrc_device {
 	struct sxrc_faults faults;
 };
 
+struct sxrc_pd {
+	struct ib_pd ibpd;
+	kuid_t user;			/* who made it; not valid for a kernel user */
+};
+
 struct sxrc_ah {
 	const struct ib_pd *pd;
 	struct sxrc_path path;
@@ -70,6 +75,11 @@ struct sxrc_ah {
 static inline struct sxrc_device *to_sxrc_device(struct ib_device *ibdev)
 {
 	return container_of(ibdev, struct sxrc_device, ibdev);
+}
+
+static inline struct sxrc_pd *to_sxrc_pd(struct ib_pd *ibpd)
+{
+	return container_of(ibpd, struct sxrc_pd, ibpd);
 }
 
 static inline struct sxrc_device *sxrc_port_device(struct sxrc_port *port)

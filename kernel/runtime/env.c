@@ -52,11 +52,12 @@ int sxrc_env_find_srq(struct sxrc_engine *e, u32 srqn, const void **pd)
 	if (IS_ERR(srq))
 		return PTR_ERR(srq);
 	*pd = srq->ibsrq.pd;
-	sxrc_engine_qp(e)->kernel_memory = !srq->ibsrq.uobject;
+	sxrc_engine_qp(e)->user = to_sxrc_pd(srq->ibsrq.pd)->user;
 	return 0;
 }
 
-int sxrc_env_take_receive(struct sxrc_engine *e, u32 srqn, struct sxrc_receive *receive)
+int sxrc_env_take_receive(struct sxrc_engine *e, u32 srqn, u32 length,
+			  struct sxrc_receive *receive)
 {
 	struct sxrc_qp *qp = sxrc_engine_qp(e);
 	struct sxrc_srq *srq;
@@ -65,47 +66,50 @@ int sxrc_env_take_receive(struct sxrc_engine *e, u32 srqn, struct sxrc_receive *
 	if (qp->rq)
 		return sxrc_rq_take(qp->rq, e->state == IB_QPS_ERR ?
 				    sxrc_ring_posted_or_ask(qp->rq) : sxrc_ring_posted(qp->rq),
-				    receive);
+				    length, receive);
 
 	/* If it has only just gone, the retry will find it unknown. */
 	srq = find_srq(qp, srqn);
-	return IS_ERR(srq) ? -EAGAIN : sxrc_srq_take(srq, receive);
+	return IS_ERR(srq) ? -EAGAIN : sxrc_srq_take(srq, length, receive);
 }
 
-static void complete_on(struct sxrc_qp *qp, struct sxrc_cq *cq, struct sxrc_cqe *cqe,
+u32 sxrc_env_receives_taken(struct sxrc_engine *e)
+{
+	struct sxrc_qp *qp = sxrc_engine_qp(e);
+
+	return qp->rq ? qp->rq->index : READ_ONCE(qp->srq->taken);
+}
+
+static bool complete_on(struct sxrc_qp *qp, struct sxrc_cq *cq, struct sxrc_cqe *cqe,
 			bool solicited)
 {
 	trace_sxrc_completion(qp, cqe);
-	if (sxrc_cq_add(cq, cqe, solicited))
-		return;
-
-	qp->overrun = true;
-	sxrc_explain(&qp->engine, SXRC_REASON_CQ_OVERRUN,
-		     "lost a completion: its CQ of %d entries has overrun", cq->ibcq.cqe);
+	return sxrc_cq_add(cq, cqe, solicited);
 }
 
-void sxrc_env_complete_send(struct sxrc_engine *e, struct sxrc_cqe *cqe)
+bool sxrc_env_complete_send(struct sxrc_engine *e, struct sxrc_cqe *cqe)
 {
 	struct sxrc_qp *qp = sxrc_engine_qp(e);
 
 	/* First, so that whoever sees the completion has room to post. */
 	sxrc_ring_consume(qp->sq, ++qp->sq_released);
-	if (cqe) {
-		sxrc_cork_completed(&qp->cork);
-		complete_on(qp, qp->send_cq, cqe, false);
-	}
+	if (!cqe)
+		return true;
+	sxrc_cork_completed(&qp->cork);
+	return complete_on(qp, qp->send_cq, cqe, false);
 }
 
-void sxrc_env_complete_receive(struct sxrc_engine *e, u32 srqn, struct sxrc_cqe *cqe,
+bool sxrc_env_complete_receive(struct sxrc_engine *e, u32 srqn, struct sxrc_cqe *cqe,
 			       bool solicited)
 {
 	struct sxrc_qp *qp = sxrc_engine_qp(e);
 	struct sxrc_srq *srq = find_srq(qp, srqn);
 
 	/* A receive whose XRC SRQ is gone has nowhere to complete. */
-	if (!IS_ERR(srq))
-		complete_on(qp, qp->xrcd ? to_sxrc_cq(srq->ibsrq.ext.cq) : qp->recv_cq, cqe,
-			    solicited);
+	if (IS_ERR(srq))
+		return true;
+	return complete_on(qp, qp->xrcd ? to_sxrc_cq(srq->ibsrq.ext.cq) : qp->recv_cq, cqe,
+			   solicited);
 }
 
 bool sxrc_env_find_path(struct sxrc_engine *e, u32 number, struct sxrc_path *path)
@@ -177,8 +181,7 @@ void sxrc_env_record(struct sxrc_engine *e, enum sxrc_reason reason, const char 
 {
 	struct sxrc_qp *qp = sxrc_engine_qp(e);
 
-	/* Anyone may read the log, and a kernel user's addresses are pointers. */
-	if (qp->kernel_memory && sxrc_reasons[reason].addresses)
-		format = "refused an access to a kernel user's memory; the details are withheld";
-	sxrc_log_add(&qp->dev->log, e->qpn, true, reason, format, args);
+	if (sxrc_qp_serves_kernel(qp) && sxrc_reasons[reason].private)
+		format = "belongs to a kernel user, so the details are withheld";
+	sxrc_log_add(&qp->dev->log, e->qpn, &qp->user, reason, format, args);
 }

@@ -38,22 +38,23 @@ static struct sxrc_log_entry *find_repeat(struct sxrc_log *log, u32 qpn, enum sx
 	return NULL;
 }
 
-static __printf(5, 0) void describe(struct sxrc_log_entry *entry, u32 qpn, bool about_qp,
+static __printf(5, 0) void describe(struct sxrc_log_entry *entry, u32 qpn, const kuid_t *user,
 				    enum sxrc_reason reason, const char *format, va_list args)
 {
-	int used = about_qp ? scnprintf(entry->text, sizeof(entry->text), "QP %u ", qpn) : 0;
+	int used = user ? scnprintf(entry->text, sizeof(entry->text), "QP %u ", qpn) : 0;
 	va_list copy;
 
 	entry->qpn = qpn;
 	entry->reason = reason;
 	entry->repeats = 0;
+	entry->user = user && sxrc_reasons[reason].private ? *user : INVALID_UID;
 	va_copy(copy, args);
 	vsnprintf(entry->text + used, sizeof(entry->text) - used, format, copy);
 	va_end(copy);
 }
 
-/* With @about_qp, the sentence gets "QP 17 " as its subject. */
-void sxrc_log_add(struct sxrc_log *log, u32 qpn, bool about_qp, enum sxrc_reason reason,
+/* With the QP's @user, the sentence gets "QP 17 " as its subject. Without, it is whole. */
+void sxrc_log_add(struct sxrc_log *log, u32 qpn, const kuid_t *user, enum sxrc_reason reason,
 		  const char *format, va_list args)
 {
 	u64 now = ktime_get_real_ns();
@@ -64,7 +65,7 @@ void sxrc_log_add(struct sxrc_log *log, u32 qpn, bool about_qp, enum sxrc_reason
 	if (trace_sxrc_failure_enabled()) {
 		struct sxrc_log_entry traced;
 
-		describe(&traced, qpn, about_qp, reason, format, args);
+		describe(&traced, qpn, user, reason, format, args);
 		trace_sxrc_failure(container_of(log, struct sxrc_device, log), &traced);
 	}
 
@@ -74,7 +75,7 @@ void sxrc_log_add(struct sxrc_log *log, u32 qpn, bool about_qp, enum sxrc_reason
 		entry->repeats++;
 	} else {
 		entry = entry_at(log, log->written++);
-		describe(entry, qpn, about_qp, reason, format, args);
+		describe(entry, qpn, user, reason, format, args);
 	}
 	entry->time = now;
 	spin_unlock_irqrestore(&log->lock, flags);
@@ -106,6 +107,6 @@ void sxrc_device_explain(struct sxrc_device *dev, u32 qpn, enum sxrc_reason reas
 		this_cpu_inc(dev->counts->values[sxrc_reasons[reason].counter]);
 
 	va_start(args, format);
-	sxrc_log_add(&dev->log, qpn, false, reason, format, args);
+	sxrc_log_add(&dev->log, qpn, NULL, reason, format, args);
 	va_end(args);
 }

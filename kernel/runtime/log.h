@@ -7,6 +7,7 @@
 #define SXRC_RUNTIME_LOG_H
 
 #include <linux/spinlock.h>
+#include <linux/uidgid.h>
 #include <rdma/sxrc_reason.h>
 
 #include "compat/base.h"
@@ -20,6 +21,7 @@ struct sxrc_log_entry {
 	u64 time;		/* of the last repeat; CLOCK_REALTIME in ns */
 	u32 qpn;		/* zero if it concerns no QP */
 	u32 repeats;
+	kuid_t user;		/* if valid, the text is for this user and administrators */
 	enum sxrc_reason reason;
 	char text[SXRC_LOG_TEXT_SIZE];
 };
@@ -35,7 +37,7 @@ void sxrc_log_free(struct sxrc_log *log);
 bool sxrc_log_read(struct sxrc_log *log, u64 *position, struct sxrc_log_entry *entry);
 
 __printf(5, 0)
-void sxrc_log_add(struct sxrc_log *log, u32 qpn, bool about_qp, enum sxrc_reason reason,
+void sxrc_log_add(struct sxrc_log *log, u32 qpn, const kuid_t *user, enum sxrc_reason reason,
 		  const char *format, va_list args);
 __printf(4, 5)
 void sxrc_device_explain(struct sxrc_device *dev, u32 qpn, enum sxrc_reason reason,

@@ -104,9 +104,6 @@ static bool produce(struct sxrc_run *run, struct sxrc_qp *qp, int quota)
 		enum sxrc_progress progress;
 		int cost = 1;
 
-		if (qp->overrun && e->state != IB_QPS_ERR)
-			sxrc_engine_fail(e, SXRC_REASON_CQ_OVERRUN);
-
 		progress = sxrc_engine_produce(e, &run->out, min(quota, sxrc_link_max_run(qp)));
 		if (progress == SXRC_PRODUCED) {
 			cost = run->out.desc.packet.count;

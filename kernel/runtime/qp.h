@@ -43,8 +43,7 @@ struct sxrc_qp {
 	struct sxrc_key_hold keys;
 	struct sxrc_cork cork;
 	u32 sq_released;
-	bool kernel_memory;		/* its PD, or its latest SRQ's, is a kernel user's */
-	bool overrun;			/* a CQ has refused one of its completions */
+	kuid_t user;			/* that of its PD, or of its latest SRQ's */
 	struct sxrc_counts __percpu *counter;
 	struct sxrc_counts counts;
 	struct sxrc_engine engine;
@@ -57,6 +56,12 @@ struct sxrc_qp {
 static inline struct sxrc_qp *sxrc_engine_qp(struct sxrc_engine *e)
 {
 	return container_of(e, struct sxrc_qp, engine);
+}
+
+/* A kernel user's addresses and request IDs are pointers, which nobody may see. */
+static inline bool sxrc_qp_serves_kernel(const struct sxrc_qp *qp)
+{
+	return !uid_valid(qp->user);
 }
 
 #endif /* SXRC_RUNTIME_QP_H */

@@ -9,11 +9,14 @@
 struct sxrc_srq {
 	struct ib_srq ibsrq;
 	u32 max_sge;
-	struct mutex resize_lock;	/* keeps the ring from being replaced */
+	struct mutex resize_lock;	/* keeps the ring from being replaced; guards @offered */
+	struct sxrc_ring *offered;	/* see sxrc_resize_step() */
 
 	spinlock_t lock;	/* guards the rest, and both ends of a kernel ring */
 	struct sxrc_ring *ring;
+	struct list_head returned;	/* receives that go before those of the ring */
 	u32 limit;
+	u32 taken;
 };
 
 static inline struct sxrc_srq *to_sxrc_srq(struct ib_srq *ibsrq)
@@ -32,7 +35,10 @@ static inline u32 sxrc_rq_max_sge(const struct sxrc_ring *ring)
 }
 
 /* Both return as sxrc_env_take_receive() does. */
-int sxrc_rq_take(struct sxrc_ring *ring, int posted, struct sxrc_receive *receive);
-int sxrc_srq_take(struct sxrc_srq *srq, struct sxrc_receive *receive);
+int sxrc_rq_take(struct sxrc_ring *ring, int posted, u32 length, struct sxrc_receive *receive);
+int sxrc_srq_take(struct sxrc_srq *srq, u32 length, struct sxrc_receive *receive);
+
+void sxrc_srq_give_back(struct sxrc_srq *srq, struct sxrc_receive *receive);
+void sxrc_srq_free_returned(struct sxrc_srq *srq);
 
 #endif /* SXRC_RUNTIME_RQ_H */

@@ -51,6 +51,12 @@ static enum sxrc_reason check_read(struct sxrc_engine *e, struct sxrc_access *ac
 	return access->length ? sxrc_reach(e, "READ", access, &span) : SXRC_OK;
 }
 
+static enum sxrc_reason misaligned(struct sxrc_engine *e, const char *what, u64 va)
+{
+	return sxrc_explain(e, SXRC_REASON_MISALIGNED,
+			    "refused a %s at 0x%llx, which is not aligned to 8 bytes", what, va);
+}
+
 static enum sxrc_reason execute_atomic(struct sxrc_engine *e, const struct sxrc_packet *p,
 				       struct sxrc_access *access, u64 *original)
 {
@@ -65,6 +71,9 @@ static enum sxrc_reason execute_atomic(struct sxrc_engine *e, const struct sxrc_
 		return sxrc_explain(e, SXRC_REASON_BAD_LENGTH,
 				    "refused an ATOMIC_WRITE of %u bytes, not 8", p->dma_length);
 
+	if (p->va % sizeof(u64))
+		return misaligned(e, what, p->va);
+
 	access->length = sizeof(u64);
 	reason = sxrc_reach(e, what, access, &span);
 	if (reason)
@@ -73,10 +82,8 @@ static enum sxrc_reason execute_atomic(struct sxrc_engine *e, const struct sxrc_
 	/* A zero-based mapping can make an aligned address an unaligned pointer. */
 	cursor = sxrc_cursor_at(&span);
 	word = sxrc_cursor_next(&cursor, &access->length);
-	if ((p->va | (unsigned long)word) % sizeof(u64))
-		return sxrc_explain(e, SXRC_REASON_MISALIGNED,
-				    "refused a %s at 0x%llx, which is not aligned to 8 bytes",
-				    what, p->va);
+	if ((unsigned long)word % sizeof(u64))
+		return misaligned(e, what, p->va);
 
 	if (operation == SXRC_OP_COMPARE_SWAP)
 		*original = atomic64_cmpxchg(word, p->compare, p->operand);
@@ -237,6 +244,8 @@ static enum sxrc_reason describe_read(struct sxrc_engine *e, struct sxrc_answer 
 		.addr = answer->va,
 		.rights = SXRC_ACCESS_REMOTE_READ,
 	};
+	struct sxrc_cursor from = sxrc_cursor_at(out->spans);
+	enum sxrc_reason reason;
 
 	p->opcode = sxrc_opcode_part(p->opcode, !answer->begun, true);
 	p->length = answer->length;
@@ -250,10 +259,21 @@ static enum sxrc_reason describe_read(struct sxrc_engine *e, struct sxrc_answer 
 	if (!p->length)
 		return SXRC_OK;
 
+	/* Its program may have put the memory to other use since. */
+	if (e->state == IB_QPS_ERR)
+		return sxrc_explain(e, SXRC_REASON_QP_STATE,
+				    "cannot answer a READ with PSN %u: it is in the error state",
+				    p->psn);
+
 	access.length = p->length;
-	return sxrc_receive_pd(e, answer->srqn, &access.pd) ?:
-	       sxrc_message_check_rights(e, "READ", access.rights) ?:
-	       sxrc_reach(e, "READ", &access, out->spans);
+	reason = sxrc_receive_pd(e, answer->srqn, &access.pd) ?:
+		 sxrc_message_check_rights(e, "READ", access.rights) ?:
+		 sxrc_reach(e, "READ", &access, out->spans);
+	if (!reason && p->length <= SXRC_WHOLE_WORDS) {
+		sxrc_cursor_read_words(&from, out->words, p->length);
+		out->spans[0] = sxrc_span_of(out->words, p->length);
+	}
+	return reason;
 }
 
 /*
@@ -268,6 +288,12 @@ static void refuse_repeat(struct sxrc_engine *e, struct sxrc_answer *answer,
 	out->desc.packet.syndrome = sxrc_reasons[reason].syndrome;
 	out->desc.packet.msn = answer->msn;
 	answer->length = 0;
+}
+
+void sxrc_answer_cancel_all(struct sxrc_responder *r)
+{
+	for (u32 age = 1; age <= r->answers_kept; age++)
+		set_due(r, recent(r, age), false);
 }
 
 static struct sxrc_answer *oldest_due(struct sxrc_responder *r)

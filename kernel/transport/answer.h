@@ -13,6 +13,7 @@ void sxrc_answer_keep_in(struct sxrc_responder *r, struct sxrc_answer *slots, u3
 enum sxrc_reason sxrc_answer_prepare(struct sxrc_engine *e, const struct sxrc_packet *p,
 				     u32 *psns);
 void sxrc_answer_repeat(struct sxrc_engine *e, const struct sxrc_packet *p);
+void sxrc_answer_cancel_all(struct sxrc_responder *r);
 bool sxrc_answer_spans(struct sxrc_responder *r, u32 psn, u32 later);
 enum sxrc_reason sxrc_answer_describe(struct sxrc_engine *e, struct sxrc_outgoing *out,
 				      u32 max_packets);

@@ -23,6 +23,7 @@ struct sxrc_outgoing {
 	struct sxrc_descriptor desc;
 	struct sxrc_path path;
 	struct sxrc_span spans[SXRC_MAX_SGE];
+	u8 words[SXRC_WHOLE_WORDS];	/* the payload that answers a short READ */
 };
 
 /* Narrow a descriptor to the @count packets that follow its first @skip. */

@@ -178,9 +178,13 @@ static void announce(struct sxrc_engine *e, enum ib_event_type event)
 	e->announced = true;
 }
 
-static enum sxrc_progress flush(struct sxrc_engine *e)
+static enum sxrc_progress flush(struct sxrc_engine *e, struct sxrc_outgoing *out)
 {
-	if ((e->rdm && sxrc_rdm_flush(e)) || sxrc_sq_flush(e) || sxrc_receive_flush(e))
+	enum sxrc_progress progress = e->rdm ? sxrc_rdm_flush(e, out) : SXRC_IDLE;
+
+	if (progress)
+		return progress;
+	if (sxrc_sq_flush(e) || sxrc_receive_flush(e))
 		return SXRC_WORKED;
 	if (e->has_srq)
 		announce(e, IB_EVENT_QP_LAST_WQE_REACHED);
@@ -206,7 +210,7 @@ static enum sxrc_progress produce_request(struct sxrc_engine *e, struct sxrc_out
 	case IB_QPS_SQE:
 		return sxrc_sq_flush(e) ? SXRC_WORKED : SXRC_IDLE;
 	case IB_QPS_ERR:
-		return flush(e);
+		return flush(e, out);
 	default:
 		return SXRC_IDLE;
 	}

@@ -14,14 +14,22 @@
  * Copy the next posted request, with as much of its scatter list or inline data
  * as a slot can hold. Return 0, -EAGAIN if there is none, or -EIO if the queue
  * is corrupt, as one is whose receive claims more entries than fit.
- * @srqn matters only to an XRC target.
+ * @srqn matters only to an XRC target. A receive with room for less than @length
+ * bytes is copied too, but stays in its queue, and the result is -EMSGSIZE.
  */
 int sxrc_env_take_send(struct sxrc_engine *e, struct sxrc_work *work);
-int sxrc_env_take_receive(struct sxrc_engine *e, u32 srqn, struct sxrc_receive *receive);
+int sxrc_env_take_receive(struct sxrc_engine *e, u32 srqn, u32 length,
+			  struct sxrc_receive *receive);
 
-/* Free one slot of the send queue, then report @cqe unless it is NULL. */
-void sxrc_env_complete_send(struct sxrc_engine *e, struct sxrc_cqe *cqe);
-void sxrc_env_complete_receive(struct sxrc_engine *e, u32 srqn, struct sxrc_cqe *cqe,
+/* How many receives a datagram QP's queue has given out, to any QP. It wraps. */
+u32 sxrc_env_receives_taken(struct sxrc_engine *e);
+
+/*
+ * Both return false if the CQ has overrun. The first frees one slot of the send
+ * queue, and takes a NULL @cqe for a request that was not signalled.
+ */
+bool sxrc_env_complete_send(struct sxrc_engine *e, struct sxrc_cqe *cqe);
+bool sxrc_env_complete_receive(struct sxrc_engine *e, u32 srqn, struct sxrc_cqe *cqe,
 			       bool solicited);
 
 /*

@@ -60,7 +60,7 @@ static enum sxrc_reason place_send(struct sxrc_engine *e, struct sxrc_descriptor
 	enum sxrc_reason reason;
 	const char *refusal;
 
-	reason = sxrc_receive_hold(e, p) ?:
+	reason = sxrc_receive_hold(e, p, 0) ?:
 		 sxrc_receive_fill(e, e->message.placed, p->length, &d->payload);
 	if (reason || !sxrc_packet_has(p, SXRC_IETH))
 		return reason;
@@ -73,48 +73,65 @@ static enum sxrc_reason place_send(struct sxrc_engine *e, struct sxrc_descriptor
 	return SXRC_OK;
 }
 
-/* Programs wait for a WRITE by polling its last byte, so that one lands last. */
-static void copy_in_order(const struct sxrc_span *span, struct sxrc_cursor *from, u32 length)
+/*
+ * Programs poll a WRITE's last word, so that must land whole and after all else,
+ * as must every word of a short WRITE. Any packet may turn out to hold a part of
+ * the last word, so each one's tail waits for the next. @span starts at that tail.
+ */
+static void store_write(struct sxrc_message *message, const struct sxrc_span *span,
+			struct sxrc_descriptor *d)
 {
+	u32 length = d->packet.length, total = message->tail_length + length;
 	struct sxrc_cursor to = sxrc_cursor_at(span);
+	u32 tail = total;
 
-	sxrc_cursor_copy(&to, from, length - 1);
-	/* Pairs with the program's own read barrier. */
-	smp_wmb();
-	sxrc_cursor_copy(&to, from, 1);
+	if (total > SXRC_WHOLE_WORDS) {
+		tail = sizeof(u64) + (span->start + total) % sizeof(u64);
+		sxrc_cursor_write(&to, message->tail, message->tail_length);
+		sxrc_cursor_copy(&to, &d->payload, length - tail);
+		message->tail_length = 0;
+	}
+	sxrc_cursor_read(&d->payload, message->tail + message->tail_length,
+			 tail - message->tail_length);
+	message->tail_length = tail;
+	if (sxrc_packet_has(&d->packet, SXRC_LAST))
+		sxrc_cursor_write_words(&to, message->tail, tail);
 }
 
 static enum sxrc_reason place_write(struct sxrc_engine *e, struct sxrc_descriptor *d,
 				    const void *pd)
 {
-	const struct sxrc_message *message = &e->message;
+	struct sxrc_message *message = &e->message;
 	const struct sxrc_packet *p = &d->packet;
+	u32 awaited = message->length - message->placed;
 	/* All that remains is checked, so a WRITE that would not fit never starts. */
 	struct sxrc_access access = {
 		.pd = pd,
 		.key = message->rkey,
-		.addr = message->va + message->placed,
-		.length = message->length - message->placed,
+		.addr = message->va + message->placed - message->tail_length,
+		.length = awaited + message->tail_length,
 		.rights = SXRC_ACCESS_REMOTE_WRITE,
 	};
 	enum sxrc_reason reason;
 	struct sxrc_span span;
 
 	if (message->length > SXRC_MAX_MESSAGE ||
-	    (sxrc_packet_has(p, SXRC_LAST) ? p->length != access.length :
-					     p->length >= access.length))
+	    (sxrc_packet_has(p, SXRC_LAST) ? p->length != awaited : p->length >= awaited))
 		return sxrc_explain(e, SXRC_REASON_BAD_LENGTH,
 				    "refused a WRITE that announced %u bytes and has brought %u",
 				    message->length, message->placed + p->length);
 
 	reason = sxrc_message_check_rights(e, "WRITE", access.rights);
-	/* An empty WRITE needs no key. */
-	if (!reason && p->length)
-		reason = sxrc_reach(e, "WRITE", &access, &span);
+	/* The receive comes first, so that it can report a bad key. */
 	if (!reason && sxrc_packet_has(p, SXRC_IMMDT))
-		reason = sxrc_receive_hold(e, p);
-	if (!reason && p->length)
-		copy_in_order(&span, &d->payload, p->length);
+		reason = sxrc_receive_hold(e, p, 0);
+	/* An empty WRITE needs no key. */
+	if (reason || !p->length)
+		return reason;
+
+	reason = sxrc_reach(e, "WRITE", &access, &span);
+	if (!reason)
+		store_write(message, &span, d);
 	return reason;
 }
 
@@ -153,7 +170,7 @@ enum sxrc_reason sxrc_message_place(struct sxrc_engine *e, struct sxrc_descripto
 
 	sxrc_env_count(e, send ? SXRC_COUNT_RX_SENDS : SXRC_COUNT_RX_WRITES, 1);
 	if (send || sxrc_packet_has(p, SXRC_IMMDT))
-		sxrc_receive_complete(e, d, message->placed);
+		return sxrc_receive_complete(e, d, message->placed);
 	return SXRC_OK;
 }
 

@@ -18,6 +18,9 @@ struct sxrc_message {
 	u32 rkey;
 	u32 length;
 	u64 va;
+	/* The end of what a WRITE has brought, counted as placed but not yet stored. */
+	u8 tail[SXRC_WHOLE_WORDS];
+	u32 tail_length;
 };
 
 enum sxrc_reason sxrc_message_check_order(struct sxrc_engine *e, const struct sxrc_packet *p);

@@ -103,16 +103,19 @@ static struct sxrc_outflow *most_urgent(const struct sxrc_engine *e)
 	return heap->count ? container_of(heap->timers[0], struct sxrc_outflow, timer) : NULL;
 }
 
-/* Take a step towards flushing all that was begun. Returns whether there was one. */
-bool sxrc_rdm_flush(struct sxrc_engine *e)
+/* Take a step towards flushing all that was begun. Replies still go out, first. */
+enum sxrc_progress sxrc_rdm_flush(struct sxrc_engine *e, struct sxrc_outgoing *out)
 {
 	struct sxrc_outflow *flow = most_urgent(e);
 
+	if (sxrc_source_reply(e, out))
+		return SXRC_PRODUCED;
 	if (sxrc_rdm_complete(e))
-		return true;
-	if (flow)
-		sxrc_outflow_close(e, flow, SXRC_REASON_FLUSHED);
-	return flow;
+		return SXRC_WORKED;
+	if (!flow)
+		return SXRC_IDLE;
+	sxrc_outflow_close(e, flow, SXRC_REASON_FLUSHED);
+	return SXRC_WORKED;
 }
 
 static struct sxrc_source *longest_silent(const struct sxrc_engine *e)

@@ -23,7 +23,7 @@ void sxrc_rdm_init(struct sxrc_engine *e, void *zeroed, u32 max_peers);
 void sxrc_rdm_reset(struct sxrc_engine *e);
 void sxrc_rdm_receive(struct sxrc_engine *e, struct sxrc_descriptor *d);
 enum sxrc_progress sxrc_rdm_produce(struct sxrc_engine *e, struct sxrc_outgoing *out);
-bool sxrc_rdm_flush(struct sxrc_engine *e);
+enum sxrc_progress sxrc_rdm_flush(struct sxrc_engine *e, struct sxrc_outgoing *out);
 u64 sxrc_rdm_deadline(const struct sxrc_engine *e);
 void sxrc_rdm_timeout(struct sxrc_engine *e);
 

@@ -10,6 +10,7 @@
 #define RETRY_UNTIMED	(64 * NSEC_PER_MSEC)
 #define RETRY_LONGEST	NSEC_PER_SEC
 #define MAX_TIMEOUTS	10
+#define MAX_OUTBID	(RETRY_LONGEST / RETRY_SLACK)
 
 static bool is_idle(const struct sxrc_outflow *flow)
 {
@@ -23,6 +24,7 @@ static void note_progress(struct sxrc_engine *e, struct sxrc_outflow *flow)
 	/* A time-out that is too short would otherwise never let a round trip be timed. */
 	if (!flow->slow)
 		flow->backoff = min(flow->backoff + flow->timeouts, MAX_TIMEOUTS);
+	flow->outbid = 0;
 	flow->timeouts = 0;
 	flow->paused = false;
 	flow->slow = false;
@@ -66,7 +68,8 @@ static void start_retry_timer(struct sxrc_engine *e, struct sxrc_outflow *flow)
 	u64 delay = flow->window.round_trip ? 2ULL * flow->window.round_trip + RETRY_SLACK :
 					      RETRY_UNTIMED;
 
-	delay = min_t(u64, delay << (flow->backoff + flow->timeouts), RETRY_LONGEST);
+	delay <<= flow->backoff + flow->timeouts;
+	delay = min_t(u64, delay * (flow->outbid + 1), RETRY_LONGEST);
 	/* Flows that overran a queue together must not come back together. */
 	if (flow->timeouts)
 		delay -= (u32)sxrc_env_random(e) % (u32)(delay / 4);
@@ -214,27 +217,45 @@ static enum sxrc_reason complain(struct sxrc_engine *e, const struct sxrc_outflo
 			    flow->peer.address.qpn, flow->peer.address.path.remote, complaint);
 }
 
-static void wait_for_receives(struct sxrc_engine *e, struct sxrc_outflow *flow)
+/*
+ * A receiver that has served others during a pause is slow, not stuck. The pause then
+ * grows by a step: if it doubled, the latest winner would always be back first.
+ */
+static void note_outbid(struct sxrc_engine *e, struct sxrc_outflow *flow)
+{
+	flow->give_up_at = e->now + SXRC_RDM_PATIENCE;
+	flow->outbid = min_t(u32, flow->outbid + 1, MAX_OUTBID);
+	flow->timeouts--;
+}
+
+static void wait_for_receives(struct sxrc_engine *e, struct sxrc_outflow *flow, u32 taken)
 {
 	if (flow->paused)
 		return;
+	if (flow->timeouts && taken != flow->receives_taken)
+		note_outbid(e, flow);
+	flow->receives_taken = taken;
+
 	sxrc_env_count(e, SXRC_COUNT_RNR_NAK, 1);
 	lose_before(flow, flow->next_serial);
-	start_retry_timer(e, flow);
 	flow->paused = true;
 	flow->slow = true;
+	start_retry_timer(e, flow);
 }
 
 static void take_message_nak(struct sxrc_engine *e, struct sxrc_outflow *flow,
-			     struct sxrc_rdm_send *send, u8 syndrome)
+			     struct sxrc_rdm_send *send, const struct sxrc_packet *p)
 {
 	enum sxrc_reason reason;
 
-	if ((syndrome & SXRC_SYNDROME_KIND) == SXRC_SYNDROME_RNR) {
-		wait_for_receives(e, flow);
+	if ((p->syndrome & SXRC_SYNDROME_KIND) == SXRC_SYNDROME_RNR) {
+		/* A flow that has to repeat every message gets no other sample. */
+		if (!send->repeated)
+			time_round_trip(flow, e->now - send->sent_at);
+		wait_for_receives(e, flow, p->msn);
 		return;
 	}
-	if (syndrome == SXRC_RDM_NAK_LENGTH)
+	if (p->syndrome == SXRC_RDM_NAK_LENGTH)
 		reason = complain(e, flow, SXRC_REASON_REMOTE_INVALID,
 				  "the message is larger than its next receive");
 	else
@@ -266,7 +287,7 @@ static enum sxrc_reason take_nak(struct sxrc_engine *e, struct sxrc_outflow *flo
 
 	list_for_each_entry(send, &flow->sent, link) {
 		if (!sxrc_psn_distance(send->psn, p->psn)) {
-			take_message_nak(e, flow, send, p->syndrome);
+			take_message_nak(e, flow, send, p);
 			break;
 		}
 	}
@@ -303,7 +324,7 @@ void sxrc_outflow_receive(struct sxrc_engine *e, const struct sxrc_packet *p,
 
 static enum sxrc_reason explain_giving_up(struct sxrc_engine *e, const struct sxrc_outflow *flow)
 {
-	if (flow->slow)
+	if (flow->slow && e->now - flow->heard_at < SXRC_RDM_PATIENCE)
 		return complain(e, flow, SXRC_REASON_RNR_EXCEEDED,
 				"it has posted no receive for seconds");
 	return complain(e, flow, SXRC_REASON_RETRY_EXCEEDED, "it has not answered for seconds");

@@ -120,22 +120,23 @@ static u8 deliver(struct sxrc_engine *e, struct sxrc_descriptor *d)
 	u32 length = d->packet.length;
 	enum sxrc_reason reason;
 
-	reason = sxrc_receive_hold(e, &d->packet) ?: sxrc_receive_fill(e, 0, length, &d->payload);
+	reason = sxrc_receive_hold(e, &d->packet, length) ?:
+		 sxrc_receive_fill(e, 0, length, &d->payload) ?:
+		 sxrc_receive_complete(e, d, length);
 	switch (reason) {
 	case SXRC_OK:
 		sxrc_env_count(e, SXRC_COUNT_RX_SENDS, 1);
-		sxrc_receive_complete(e, d, length);
 		return 0;
 	case SXRC_REASON_NO_RECEIVE:
 		return SXRC_SYNDROME_RNR;
 	case SXRC_REASON_RECEIVE_TOO_SMALL:
-		/* The receive stays held, for a message that fits. */
 		return SXRC_RDM_NAK_LENGTH;
-	case SXRC_REASON_RING_CORRUPT:
-		sxrc_engine_fail(e, reason);
-		return SXRC_RDM_NAK_RECEIVE;
 	default:
-		sxrc_receive_fail(e, reason);
+		/* A bad receive fails alone. A queue that is broken fails the QP. */
+		if (e->receive.held)
+			reason = sxrc_receive_fail(e, reason);
+		if (reason)
+			sxrc_engine_fail(e, reason);
 		return SXRC_RDM_NAK_RECEIVE;
 	}
 }
@@ -247,5 +248,8 @@ bool sxrc_source_reply(struct sxrc_engine *e, struct sxrc_outgoing *out)
 	sxrc_engine_describe(e, out, SXRC_RDM_NAK, nak->psn);
 	sxrc_rdm_address(out, &nak->to, nak->cookie, 0);
 	out->desc.packet.syndrome = nak->syndrome;
+	/* From this a sender that keeps losing to others sees that the queue is moving. */
+	if (nak->syndrome == SXRC_SYNDROME_RNR)
+		out->desc.packet.msn = sxrc_env_receives_taken(e) & SXRC_24_BITS;
 	return true;
 }

@@ -44,6 +44,8 @@ struct sxrc_outflow {
 	bool slow;			/* it has had one since the last progress */
 	u8 timeouts;			/* since the last progress */
 	u8 backoff;			/* earlier ones, since the last round trip timed */
+	u16 outbid;			/* pauses since the last progress that others won */
+	u32 receives_taken;		/* as the latest RNR NAK counted them */
 
 	u32 next_psn;
 	u32 next_serial;

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "transport/env.h"
 
-#define REASON(id, text, count, wc, nak, ev, address)				\
-	[SXRC_REASON_##id] = { text, count, IB_WC_##wc, SXRC_NAK_##nak, IB_EVENT_QP_##ev, address }
+#define REASON(id, text, count, wc, nak, ev, private)				\
+	[SXRC_REASON_##id] = { text, count, IB_WC_##wc, SXRC_NAK_##nak, IB_EVENT_QP_##ev, private }
 
 /* Failures at this end, those of the peer's request, and a dropped packet. */
 #define LOCAL(id, text, count, wc)	REASON(id, text, count, wc, OPERATION, FATAL, false)
@@ -69,7 +69,8 @@ const struct sxrc_reason_info sxrc_reasons[] = {
 	DROP(QP_TYPE,		 "wrong-qp-type",	DROP_QP_TYPE),
 	DROP(WRONG_GID,		 "wrong-gid",		DROP_WRONG_GID),
 	DROP(PKEY,		 "wrong-pkey",		DROP_PKEY),
-	DROP(QKEY,		 "wrong-qkey",		DROP_QKEY),
+	REASON(QKEY,		 "wrong-qkey",
+	       SXRC_COUNT_DROP_QKEY, GENERAL_ERR, OPERATION, FATAL, true),
 	DROP(INBOX_FULL,	 "inbox-full",		DROP_INBOX_FULL),
 	DROP(NO_MEMORY,		 "no-memory",		DROP_NO_MEMORY),
 	DROP(NO_ROUTE,		 "no-route",		DROP_NO_ROUTE),

@@ -22,7 +22,7 @@ struct sxrc_reason_info {
 	u8 status;	/* of the work request that it ends, if there is one */
 	u8 syndrome;	/* of the NAK, if a responder meets it */
 	u8 event;	/* raised if no completion reports it */
-	bool addresses;	/* its sentence may give a program's addresses */
+	bool private;	/* its sentence may give a program's addresses or keys */
 };
 
 extern const struct sxrc_reason_info sxrc_reasons[];

@@ -27,8 +27,26 @@ enum sxrc_reason sxrc_receive_pd(struct sxrc_engine *e, u32 srqn, const void **p
 	return e->service == SXRC_XRC ? srq_pd(e, srqn, pd) : SXRC_OK;
 }
 
-/* Make sure that a receive is held for the message that @p belongs to. */
-enum sxrc_reason sxrc_receive_hold(struct sxrc_engine *e, const struct sxrc_packet *p)
+/* Work out a receive's capacity, and return whether @length bytes fit. */
+bool sxrc_receive_measure(struct sxrc_receive *receive, u32 length)
+{
+	receive->capacity = min_t(u64, sxrc_sges_length(receive->sges, receive->wqe.count),
+				  SXRC_MAX_MESSAGE);
+	return length <= receive->capacity;
+}
+
+static enum sxrc_reason too_small(struct sxrc_engine *e, u32 length)
+{
+	return sxrc_explain(e, SXRC_REASON_RECEIVE_TOO_SMALL,
+			    "refused a SEND that needs at least %u bytes: the receive holds %u",
+			    length, e->receive.capacity);
+}
+
+/*
+ * Make sure that a receive is held for the message that @p belongs to. A datagram
+ * passes its @length, so that one which is too large uses up no receive.
+ */
+enum sxrc_reason sxrc_receive_hold(struct sxrc_engine *e, const struct sxrc_packet *p, u32 length)
 {
 	struct sxrc_receive *receive = &e->receive;
 	const char *what = sxrc_operation_name(sxrc_packet_info(p)->operation);
@@ -37,7 +55,9 @@ enum sxrc_reason sxrc_receive_hold(struct sxrc_engine *e, const struct sxrc_pack
 	if (receive->held)
 		return SXRC_OK;
 
-	err = sxrc_env_take_receive(e, p->srqn, receive);
+	err = sxrc_env_take_receive(e, p->srqn, length, receive);
+	if (err == -EMSGSIZE)
+		return too_small(e, length);
 	if (err == -EAGAIN && e->service == SXRC_XRC)
 		return sxrc_explain(e, SXRC_REASON_NO_RECEIVE,
 				    "could not take a %s: no receive is posted to SRQ %u",
@@ -51,43 +71,41 @@ enum sxrc_reason sxrc_receive_hold(struct sxrc_engine *e, const struct sxrc_pack
 
 	receive->held = true;
 	receive->srqn = p->srqn;
-	receive->capacity = min_t(u64, sxrc_sges_length(receive->sges, receive->wqe.count),
-				  SXRC_MAX_MESSAGE);
 	return SXRC_OK;
-}
-
-enum sxrc_reason sxrc_receive_fits(struct sxrc_engine *e, u32 length)
-{
-	if (length <= e->receive.capacity)
-		return SXRC_OK;
-	return sxrc_explain(e, SXRC_REASON_RECEIVE_TOO_SMALL,
-			    "refused a SEND that needs at least %u bytes: the receive holds %u",
-			    length, e->receive.capacity);
 }
 
 enum sxrc_reason sxrc_receive_fill(struct sxrc_engine *e, u32 offset, u32 length,
 				   struct sxrc_cursor *from)
 {
-	enum sxrc_reason reason = sxrc_receive_fits(e, offset + length);
+	enum sxrc_reason reason = SXRC_OK;
 	const void *pd = e->pd;
 
-	if (!reason && e->has_srq)
+	if (offset + length > e->receive.capacity)
+		return too_small(e, offset + length);
+	if (e->has_srq)
 		reason = srq_pd(e, e->receive.srqn, &pd);
 	return reason ?: sxrc_scatter(e, pd, e->receive.sges, offset, length, from);
 }
 
-static void release(struct sxrc_engine *e, struct sxrc_cqe *cqe, bool solicited)
+static enum sxrc_reason release(struct sxrc_engine *e, struct sxrc_cqe *cqe, bool solicited)
 {
 	cqe->wr_id = e->receive.wqe.wr_id;
 	cqe->qp_num = e->qpn;
 	if (e->service == SXRC_XRC)
 		cqe->src_qp = e->receive.srqn;
 	e->receive.held = false;
-	sxrc_env_complete_receive(e, e->receive.srqn, cqe, solicited);
+	if (sxrc_env_complete_receive(e, e->receive.srqn, cqe, solicited))
+		return SXRC_OK;
+	return sxrc_explain(e, SXRC_REASON_CQ_OVERRUN,
+			    "lost a receive's completion: its CQ has overrun");
 }
 
-/* @d holds the last packet of a message of @length bytes. */
-void sxrc_receive_complete(struct sxrc_engine *e, const struct sxrc_descriptor *d, u32 length)
+/*
+ * @d holds the last packet of a message of @length bytes. If this fails, the program
+ * will never hear of the message: it must not be acknowledged, and the QP must fail.
+ */
+enum sxrc_reason sxrc_receive_complete(struct sxrc_engine *e, const struct sxrc_descriptor *d,
+				       u32 length)
 {
 	const struct sxrc_packet *p = &d->packet;
 	bool write = sxrc_packet_info(p)->operation == SXRC_OP_WRITE;
@@ -113,11 +131,11 @@ void sxrc_receive_complete(struct sxrc_engine *e, const struct sxrc_descriptor *
 		cqe.gid_index = d->path->gid_index;
 		memcpy(cqe.source_gid, d->path->remote, sizeof(cqe.source_gid));
 	}
-	release(e, &cqe, p->solicited);
+	return release(e, &cqe, p->solicited);
 }
 
-/* Complete the held receive in error. */
-void sxrc_receive_fail(struct sxrc_engine *e, enum sxrc_reason reason)
+/* Complete the held receive in error. This too fails if the CQ has overrun. */
+enum sxrc_reason sxrc_receive_fail(struct sxrc_engine *e, enum sxrc_reason reason)
 {
 	struct sxrc_cqe cqe = {
 		.reason = reason,
@@ -126,13 +144,13 @@ void sxrc_receive_fail(struct sxrc_engine *e, enum sxrc_reason reason)
 	};
 
 	sxrc_env_count(e, SXRC_COUNT_RESP_ERROR, 1);
-	release(e, &cqe, false);
+	return release(e, &cqe, false);
 }
 
 /* Flush one receive. Those still in an SRQ stay there, for its other QPs. */
 bool sxrc_receive_flush(struct sxrc_engine *e)
 {
-	if (!e->receive.held && (!e->has_rq || sxrc_env_take_receive(e, 0, &e->receive)))
+	if (!e->receive.held && (!e->has_rq || sxrc_env_take_receive(e, 0, 0, &e->receive)))
 		return false;
 
 	sxrc_env_count(e, SXRC_COUNT_RESP_FLUSH, 1);

@@ -120,17 +120,25 @@ void sxrc_recovery_ask_again(struct sxrc_engine *e)
 	go_back(e, SXRC_PACE_RESEND);
 }
 
+static enum sxrc_reason explain_silence(struct sxrc_engine *e)
+{
+	if (e->requester.peer_failed)
+		return sxrc_explain(e, SXRC_REASON_REMOTE_OPERATION,
+				    "gave up on a %s: its response was lost, and QP %u at %pI6c has failed over a later request",
+				    oldest_name(e), e->attr.dest_qpn, e->attr.path.remote);
+	return sxrc_explain(e, SXRC_REASON_RETRY_EXCEEDED,
+			    "gave up on a %s after %u retries: QP %u at %pI6c did not acknowledge PSN %u",
+			    oldest_name(e), e->attr.retry_cnt, e->attr.dest_qpn,
+			    e->attr.path.remote, e->requester.unacked_psn & SXRC_24_BITS);
+}
+
 static void retry(struct sxrc_engine *e, enum sxrc_counter sign, enum sxrc_pace pace)
 {
 	struct sxrc_requester *r = &e->requester;
 
 	sxrc_env_count(e, sign, 1);
 	if (r->retries++ >= e->attr.retry_cnt) {
-		sxrc_explain(e, SXRC_REASON_RETRY_EXCEEDED,
-			     "gave up on a %s after %u retries: QP %u at %pI6c did not acknowledge PSN %u",
-			     oldest_name(e), e->attr.retry_cnt, e->attr.dest_qpn,
-			     e->attr.path.remote, r->unacked_psn & SXRC_24_BITS);
-		sxrc_recovery_give_up(e, SXRC_REASON_RETRY_EXCEEDED);
+		sxrc_recovery_give_up(e, explain_silence(e));
 		return;
 	}
 	sxrc_window_shrink(&r->window, r->new_psn - r->unacked_psn);
@@ -168,28 +176,50 @@ static void wait_for_receiver(struct sxrc_engine *e, u8 code)
 	go_back(e, SXRC_PACE_WAIT);
 }
 
-static void rejected(struct sxrc_engine *e, enum sxrc_reason reason, const char *complaint)
+/* @syndrome is one that ends a connection. */
+static enum sxrc_reason explain_refusal(struct sxrc_engine *e, const struct sxrc_work *work,
+					u8 syndrome)
 {
-	sxrc_explain(e, reason, "had a %s refused by QP %u at %pI6c: %s",
-		     oldest_name(e), e->attr.dest_qpn, e->attr.path.remote, complaint);
-	sxrc_recovery_give_up(e, reason);
+	static const struct {
+		enum sxrc_reason reason;
+		const char *complaint;
+	} refusals[] = {
+		{ SXRC_REASON_REMOTE_INVALID,	"invalid request" },
+		{ SXRC_REASON_REMOTE_ACCESS,	"the rkey does not allow it" },
+		{ SXRC_REASON_REMOTE_OPERATION,	"an error at that end" },
+		{ SXRC_REASON_REMOTE_SRQ,	"it cannot reach that SRQ" },
+	};
+	u8 i = syndrome - SXRC_NAK_INVALID;
+
+	if (work->refused)
+		return work->failure;
+	return sxrc_explain(e, refusals[i].reason, "had a %s refused by QP %u at %pI6c: %s",
+			    sxrc_work_name(work), e->attr.dest_qpn, e->attr.path.remote,
+			    refusals[i].complaint);
 }
 
 /* The oldest PSN got a NAK. One with a reserved code is ignored. */
 void sxrc_recovery_nak(struct sxrc_engine *e, u8 syndrome)
 {
+	const struct sxrc_work *oldest = sxrc_sq_at(&e->sq, e->sq.head);
+
 	if ((syndrome & SXRC_SYNDROME_KIND) == SXRC_SYNDROME_RNR)
 		wait_for_receiver(e, syndrome & SXRC_SYNDROME_CODE);
 	else if (syndrome == SXRC_NAK_SEQUENCE)
 		sxrc_recovery_lost(e, SXRC_COUNT_SEQUENCE_NAK);
-	else if (syndrome == SXRC_NAK_INVALID)
-		rejected(e, SXRC_REASON_REMOTE_INVALID, "invalid request");
-	else if (syndrome == SXRC_NAK_ACCESS)
-		rejected(e, SXRC_REASON_REMOTE_ACCESS, "the rkey does not allow it");
-	else if (syndrome == SXRC_NAK_OPERATION)
-		rejected(e, SXRC_REASON_REMOTE_OPERATION, "an error at that end");
-	else if (syndrome == SXRC_NAK_INVALID_RD)
-		rejected(e, SXRC_REASON_REMOTE_SRQ, "it cannot reach that SRQ");
+	else if (sxrc_syndrome_is_fatal(syndrome))
+		sxrc_recovery_give_up(e, explain_refusal(e, oldest, syndrome));
+}
+
+/*
+ * The peer has refused @work, but an earlier request still lacks its response. That
+ * may be late, or be sent again; whatever becomes of it, @work has its verdict.
+ */
+void sxrc_recovery_refused_ahead(struct sxrc_engine *e, struct sxrc_work *work, u8 syndrome)
+{
+	work->failure = explain_refusal(e, work, syndrome);
+	work->refused = true;
+	e->requester.peer_failed = true;
 }
 
 /* The deadline has passed. */

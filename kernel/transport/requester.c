@@ -229,11 +229,30 @@ static void take_response(struct sxrc_engine *e, struct sxrc_descriptor *d)
 	}
 }
 
-/* A READ that is refused part-way has failed, whichever responses went missing. */
-static bool refuses_oldest(const struct sxrc_engine *e, u8 syndrome, u32 psn)
+/* The request that @psn, which is outstanding, belongs to. */
+static struct sxrc_work *request_at(const struct sxrc_engine *e, u32 psn)
 {
-	return syndrome > SXRC_NAK_SEQUENCE && syndrome <= SXRC_NAK_INVALID_RD &&
-	       sxrc_psn_before(psn, end_psn(sxrc_sq_at(&e->sq, e->sq.head)));
+	u32 index = e->sq.head;
+
+	while (!sxrc_psn_before(psn, end_psn(sxrc_sq_at(&e->sq, index))))
+		index++;
+	return sxrc_sq_at(&e->sq, index);
+}
+
+/* A response to @psn has come while the oldest request still waits for its own. */
+static void take_early(struct sxrc_engine *e, u32 psn, u8 syndrome)
+{
+	if (sxrc_syndrome_is_fatal(syndrome)) {
+		struct sxrc_work *work = request_at(e, psn);
+
+		/* A READ that is refused part-way has failed, whichever responses are missing. */
+		if (work == sxrc_sq_at(&e->sq, e->sq.head)) {
+			sxrc_recovery_nak(e, syndrome);
+			return;
+		}
+		sxrc_recovery_refused_ahead(e, work, syndrome);
+	}
+	sxrc_recovery_lost(e, SXRC_COUNT_IMPLIED_NAK);
 }
 
 void sxrc_requester_receive(struct sxrc_engine *e, struct sxrc_descriptor *d)
@@ -257,8 +276,8 @@ void sxrc_requester_receive(struct sxrc_engine *e, struct sxrc_descriptor *d)
 		return;
 
 	/* Every response acknowledges the PSNs before its own. An ACK includes it. */
-	if (!acknowledge(e, psn + ack) && !(bare && refuses_oldest(e, p->syndrome, psn)))
-		sxrc_recovery_lost(e, SXRC_COUNT_IMPLIED_NAK);
+	if (!acknowledge(e, psn + ack))
+		take_early(e, psn, bare ? p->syndrome : SXRC_ACK_NO_CREDITS);
 	else if (!bare)
 		take_response(e, d);
 	else if (!ack)

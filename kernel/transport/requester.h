@@ -31,6 +31,7 @@ struct sxrc_requester {
 	enum sxrc_pace pace;
 	u8 queries;		/* READs and atomics outstanding */
 	u8 unasked;		/* packets sent since one asked for an ACK */
+	bool peer_failed;	/* it has refused a request that is not the oldest */
 
 	/* Since the last progress. */
 	u8 retries;

@@ -103,11 +103,19 @@ static void execute(struct sxrc_engine *e, struct sxrc_descriptor *d)
 	execute_data(e, d);
 }
 
+static void note_discarded(struct sxrc_responder *r, const struct sxrc_packet *p)
+{
+	u32 last = p->psn + p->count - 1;
+
+	if (r->syndrome != SXRC_NAK_SEQUENCE || sxrc_psn_distance(last, r->discarded_psn) > 0)
+		r->discarded_psn = last;
+}
+
 static void report_gap(struct sxrc_engine *e, const struct sxrc_packet *p)
 {
 	struct sxrc_responder *r = &e->responder;
 
-	r->discarded_psn = p->psn;
+	note_discarded(r, p);
 	if (r->refused)
 		return;
 	sxrc_explain(e, SXRC_REASON_PSN_AHEAD, "got PSN %u but expected %u: %s",
@@ -134,21 +142,32 @@ static void repeat(struct sxrc_engine *e, const struct sxrc_packet *p, u32 behin
 		owe_ack(r);
 }
 
+/*
+ * The fatal NAK may have been lost, or a response before it. Either way the
+ * requester should learn the truth at once, and not by a time-out.
+ */
+static void repeat_refusal(struct sxrc_engine *e, const struct sxrc_packet *p)
+{
+	struct sxrc_responder *r = &e->responder;
+
+	/* Late responses may have carried it past the PSN that a replay failed at. */
+	if (sxrc_answer_spans(r, r->failed_psn, p->psn))
+		r->failed_psn = p->psn;
+	if (sxrc_psn_distance(p->psn, r->failed_psn) < 0)
+		repeat(e, p, sxrc_psn_distance(r->expected_psn, p->psn));
+	r->syndrome = r->fatal_syndrome;
+}
+
 void sxrc_responder_receive(struct sxrc_engine *e, struct sxrc_descriptor *d)
 {
 	struct sxrc_responder *r = &e->responder;
 	const struct sxrc_packet *p = &d->packet;
 	s32 distance = sxrc_psn_distance(p->psn, r->expected_psn);
 
-	/* If the fatal NAK was lost, the requester should still learn the truth. */
 	if (r->failure) {
-		/* Late responses may have carried it past the PSN that a replay failed at. */
-		if (sxrc_answer_spans(r, r->failed_psn, p->psn))
-			r->failed_psn = p->psn;
-		r->syndrome = r->fatal_syndrome;
+		repeat_refusal(e, p);
 		return;
 	}
-
 	if (distance > 0) {
 		report_gap(e, p);
 		return;
@@ -172,7 +191,7 @@ void sxrc_responder_inject(struct sxrc_engine *e, const struct sxrc_packet *p, u
 	sxrc_explain(e, SXRC_REASON_INJECTED,
 		     "answered %s with PSN %u with NAK syndrome 0x%02x, as a fault rule asked",
 		     sxrc_packet_info(p)->name, p->psn, syndrome);
-	r->discarded_psn = p->psn;
+	note_discarded(r, p);
 	if ((syndrome & SXRC_SYNDROME_KIND) == SXRC_SYNDROME_RNR)
 		owe_nak(r, SXRC_SYNDROME_RNR | e->attr.min_rnr_timer);
 	else if (syndrome == SXRC_NAK_SEQUENCE)
@@ -208,8 +227,8 @@ enum sxrc_progress sxrc_responder_produce(struct sxrc_engine *e, struct sxrc_out
 {
 	struct sxrc_responder *r = &e->responder;
 
-	/* A failed QP touches no memory, and may not acknowledge past its answers. */
-	if (e->state == IB_QPS_ERR && r->answers_due)
+	/* A QP that failed by itself falls silent, rather than acknowledge past its answers. */
+	if (e->state == IB_QPS_ERR && r->answers_due && !r->failure)
 		return SXRC_IDLE;
 
 	if (r->answers_due) {
@@ -218,7 +237,7 @@ enum sxrc_progress sxrc_responder_produce(struct sxrc_engine *e, struct sxrc_out
 		r->had_turn = true;
 		if (!reason)
 			return SXRC_PRODUCED;
-		r->answers_due = 0;
+		sxrc_answer_cancel_all(r);
 		refuse_for_good(r, reason, out->desc.packet.psn, sxrc_reasons[reason].syndrome);
 	}
 	if (!r->syndrome)

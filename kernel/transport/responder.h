@@ -40,7 +40,7 @@ struct sxrc_responder {
 	u16 failure;		/* enum sxrc_reason; it ends the connection */
 	u8 fatal_syndrome;
 	u32 failed_psn;
-	u32 discarded_psn;	/* of the latest packet that came too early */
+	u32 discarded_psn;	/* the furthest that an unsent sequence NAK is for */
 
 	u32 answers_due;
 	u32 answers_made;

@@ -76,6 +76,14 @@ static bool is_own_fault(enum sxrc_reason reason)
 	       sxrc_reasons[reason].syndrome == SXRC_NAK_OPERATION;
 }
 
+/* Drop the open message, if any. An idle QP must not keep a shared receive. */
+static void abandon_message(struct sxrc_engine *e, enum sxrc_reason reason)
+{
+	e->message.open = false;
+	if (e->receive.held && e->has_srq && sxrc_receive_fail(e, reason))
+		sxrc_engine_fail(e, SXRC_REASON_CQ_OVERRUN);
+}
+
 void sxrc_uc_receive(struct sxrc_engine *e, struct sxrc_descriptor *d)
 {
 	struct sxrc_responder *r = &e->responder;
@@ -89,17 +97,19 @@ void sxrc_uc_receive(struct sxrc_engine *e, struct sxrc_descriptor *d)
 			     "got PSN %u but expected %u: UC does not recover lost packets",
 			     p->psn, r->expected_psn);
 	if (first || p->psn != r->expected_psn) {
-		e->message.open = false;
+		abandon_message(e, SXRC_REASON_OPCODE_SEQUENCE);
 		r->refused = !first;
 	}
 	r->expected_psn = (p->psn + p->count) & SXRC_24_BITS;
-	if (r->refused)
+	if (r->refused || e->state == IB_QPS_ERR)
 		return;
 
 	reason = sxrc_message_place(e, d);
 	r->refused = reason;
 	if (reason == SXRC_REASON_RECEIVE_TOO_SMALL || (reason && is_own_fault(reason)))
 		sxrc_message_fail(e, reason);
+	else if (reason)
+		abandon_message(e, reason);
 }
 
 enum sxrc_reason sxrc_datagram_check_qkey(struct sxrc_engine *e, const struct sxrc_packet *p)
@@ -118,8 +128,7 @@ static enum sxrc_reason place_datagram(struct sxrc_engine *e, struct sxrc_descri
 	struct sxrc_cursor from = sxrc_cursor_at(&span);
 
 	sxrc_grh_build(grh, d->path, sxrc_packet_size(&d->packet));
-	return sxrc_receive_hold(e, &d->packet) ?:
-	       sxrc_receive_fits(e, sizeof(grh) + d->packet.length) ?:
+	return sxrc_receive_hold(e, &d->packet, sizeof(grh) + d->packet.length) ?:
 	       sxrc_receive_fill(e, 0, sizeof(grh), &from) ?:
 	       sxrc_receive_fill(e, sizeof(grh), d->packet.length, &d->payload);
 }
@@ -131,7 +140,7 @@ void sxrc_ud_receive(struct sxrc_engine *e, struct sxrc_descriptor *d)
 
 	if (sxrc_datagram_check_qkey(e, p))
 		return;
-	/* The MAD layer never posts a receive again once it has failed. */
+	/* The MAD layer would take the stale end of its buffer for part of a short one. */
 	if (e->qpn == SXRC_GSI_QPN && p->length != MAD_SIZE) {
 		sxrc_explain(e, SXRC_REASON_MALFORMED,
 			     "dropped a management datagram of %u bytes, not %u",
@@ -142,11 +151,8 @@ void sxrc_ud_receive(struct sxrc_engine *e, struct sxrc_descriptor *d)
 	reason = place_datagram(e, d);
 	if (!reason) {
 		sxrc_env_count(e, SXRC_COUNT_RX_SENDS, 1);
-		sxrc_receive_complete(e, d, SXRC_GRH_SIZE + p->length);
-	} else if (reason == SXRC_REASON_RECEIVE_TOO_SMALL) {
-		/* Any stranger can cause this, so it does not fail the QP. */
-		sxrc_receive_fail(e, reason);
-	} else if (is_own_fault(reason)) {
-		sxrc_message_fail(e, reason);
+		reason = sxrc_receive_complete(e, d, SXRC_GRH_SIZE + p->length);
 	}
+	if (reason && is_own_fault(reason))
+		sxrc_message_fail(e, reason);
 }

@@ -76,10 +76,6 @@ static enum sxrc_reason validate_form(struct sxrc_engine *e, const struct sxrc_w
 	if (e->service == SXRC_XRC && type->kind != SXRC_WORK_LOCAL && wqe->srqn > SXRC_24_BITS)
 		return sxrc_explain(e, SXRC_REASON_BAD_WQE,
 				    "cannot address SRQ %u: the number has over 24 bits", wqe->srqn);
-	if (sxrc_engine_is_datagram(e) && wqe->datagram.qpn > SXRC_24_BITS)
-		return sxrc_explain(e, SXRC_REASON_BAD_WQE,
-				    "cannot address QP %u: the number has over 24 bits",
-				    wqe->datagram.qpn);
 	if (wqe->opcode == SXRC_WR_FLUSH &&
 	    !sxrc_flush_is_valid(wqe->flush.placement, wqe->flush.level))
 		return sxrc_explain(e, SXRC_REASON_BAD_WQE,
@@ -127,6 +123,7 @@ static bool copy_next(struct sxrc_engine *e, struct sxrc_work *work)
 	work->psns = 0;
 	work->length = 0;
 	work->done = false;
+	work->refused = false;
 	return !err;
 }
 
@@ -136,6 +133,9 @@ bool sxrc_work_take(struct sxrc_engine *e, struct sxrc_work *work)
 	if (!copy_next(e, work))
 		return false;
 
+	/* Adapters have room for only 24 bits of a QP number, and ignore the rest. */
+	if (sxrc_engine_is_datagram(e))
+		work->wqe.datagram.qpn &= SXRC_24_BITS;
 	work->kind = type_of(work)->kind;
 	work->failure = validate_form(e, work);
 	if (work->failure || work->kind == SXRC_WORK_LOCAL)
@@ -259,7 +259,9 @@ void sxrc_work_complete(struct sxrc_engine *e, const struct sxrc_work *work,
 		sxrc_explain(e, reason, "flushed a %s: the QP had failed or was moved to ERR",
 			     sxrc_work_name(work));
 	}
-	sxrc_env_complete_send(e, signaled ? &cqe : NULL);
+	if (!sxrc_env_complete_send(e, signaled ? &cqe : NULL))
+		sxrc_engine_fail(e, sxrc_explain(e, SXRC_REASON_CQ_OVERRUN,
+						 "lost a request's completion: its CQ has overrun"));
 }
 
 /* The request to transmit, newly taken if need be; NULL if there is none. */
@@ -296,12 +298,14 @@ void sxrc_sq_retire(struct sxrc_engine *e, enum sxrc_reason reason)
 bool sxrc_sq_flush(struct sxrc_engine *e)
 {
 	struct sxrc_send_queue *sq = &e->sq;
+	const struct sxrc_work *work;
 
 	if (sq->head == sq->tail) {
 		if (!sq->slots || !copy_next(e, sxrc_sq_at(sq, sq->tail)))
 			return false;
 		sq->tail++;
 	}
-	sxrc_sq_retire(e, SXRC_REASON_FLUSHED);
+	work = sxrc_sq_at(sq, sq->head);
+	sxrc_sq_retire(e, work->refused ? work->failure : SXRC_REASON_FLUSHED);
 	return true;
 }

@@ -27,7 +27,8 @@ struct sxrc_work {
 	u32 length;
 	u16 failure;		/* enum sxrc_reason, to report when its turn comes */
 	u8 kind;
-	bool done;		/* it only awaits its turn to complete */
+	bool done : 1;		/* it only awaits its turn to complete */
+	bool refused : 1;	/* by the peer: @failure is reported even in a flush */
 	struct sxrc_send_wqe wqe;
 	u8 body[];		/* scatter list or inline data */
 };

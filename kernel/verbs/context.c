@@ -1,13 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* A process's context, its driver data, and the domains, which hold no state. */
+/* A process's context, its driver data, and the domains, which hold next to no state. */
 #include "verbs/verbs.h"
 
 struct sxrc_ucontext {
 	struct ib_ucontext ibucontext;
-};
-
-struct sxrc_pd {
-	struct ib_pd ibpd;
 };
 
 struct sxrc_xrcd {
@@ -58,6 +54,7 @@ static void sxrc_end_ucontext(struct ib_ucontext *context)
 
 static int sxrc_alloc_pd(struct ib_pd *pd, struct ib_udata *udata)
 {
+	to_sxrc_pd(pd)->user = udata ? current_euid() : INVALID_UID;
 	return sxrc_device_charge(to_sxrc_device(pd->device), SXRC_RES_PD) ? 0 : -ENOMEM;
 }
 

@@ -6,6 +6,7 @@ static int sxrc_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 {
 	/* Its QPs and SRQs are gone, and with them all who could add to it. */
 	sxrc_ring_destroy(to_sxrc_cq(ibcq)->ring);
+	sxrc_ring_destroy(to_sxrc_cq(ibcq)->offered);
 	sxrc_device_uncharge(to_sxrc_device(ibcq->device), SXRC_RES_CQ);
 	return 0;
 }
@@ -39,33 +40,36 @@ static int sxrc_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr
 	return 0;
 }
 
+/* Takes over @ring. */
+static int move_to(struct sxrc_cq *cq, struct sxrc_ring *ring, u32 entries)
+{
+	int err;
+
+	lockdep_assert_held(&cq->resize_lock);
+	spin_lock_irq(&cq->lock);
+	err = sxrc_ring_move(ring, cq->ring, true, entries, &cq->lock);
+	if (!err) {
+		cq->ibcq.cqe = ring->slots;
+		swap(ring, cq->ring);
+	}
+	spin_unlock_irq(&cq->lock);
+	sxrc_ring_destroy(ring);
+	return err;
+}
+
 static int sxrc_resize_cq(struct ib_cq *ibcq, sxrc_cq_size cqe, struct ib_udata *udata)
 {
 	struct sxrc_cq *cq = to_sxrc_cq(ibcq);
-	struct sxrc_queue_resp resp = {};
 	struct sxrc_ring *ring;
 	int err;
 
 	if (cqe < 1 || cqe > SXRC_MAX_CQE)
 		return -EINVAL;
 
-	ring = sxrc_ring_create(cqe, sizeof(struct sxrc_cqe), udata, &resp.ring);
-	err = ring ? sxrc_respond(udata, &resp, sizeof(resp)) : -ENOMEM;
-	if (err)
-		goto destroy;
-
 	mutex_lock(&cq->resize_lock);
-	spin_lock_irq(&cq->lock);
-	err = sxrc_ring_move(ring, cq->ring, true, cqe, &cq->lock);
-	if (!err) {
-		ibcq->cqe = ring->slots;
-		swap(ring, cq->ring);
-	}
-	spin_unlock_irq(&cq->lock);
+	ring = sxrc_resize_step(&cq->offered, cqe, sizeof(struct sxrc_cqe), udata);
+	err = IS_ERR_OR_NULL(ring) ? PTR_ERR_OR_ZERO(ring) : move_to(cq, ring, cqe);
 	mutex_unlock(&cq->resize_lock);
-
-destroy:
-	sxrc_ring_destroy(ring);
 	return err;
 }
 

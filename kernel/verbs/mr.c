@@ -15,7 +15,7 @@ struct sxrc_mr {
 	struct sxrc_region region;
 };
 
-/* User memory, pinned and listed. */
+/* User memory, pinned and listed. A region of length zero has no umem. */
 struct user_pages {
 	struct ib_umem *umem;
 	void **pages;
@@ -103,15 +103,19 @@ static int pin_user_pages_for(struct ib_device *ibdev, u64 start, u64 length, u6
 	struct ib_umem *umem;
 	void **page;
 
-	if (!length || iova + length - 1 < iova)
+	/* Not NULL, which would stand for the kernel's address space. */
+	if (!length) {
+		*user = (struct user_pages) { .pages = ZERO_SIZE_PTR };
+		return 0;
+	}
+	if (iova + length - 1 < iova)
 		return -EINVAL;
 
 	umem = ib_umem_get_va(ibdev, start, length, access);
 	if (IS_ERR(umem))
 		return PTR_ERR(umem);
 
-	page = kvmalloc_array(ib_umem_num_pages(umem), sizeof(*page),
-			      GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
+	page = kvmalloc_array(ib_umem_num_pages(umem), sizeof(*page), SXRC_GFP_BULK);
 	if (!page) {
 		ib_umem_release(umem);
 		return -ENOMEM;
@@ -131,8 +135,8 @@ static void exchange_pages(struct sxrc_mr *mr, struct user_pages *user)
 	swap(mr->region.pages, user->pages);
 	mapping->pages = mr->region.pages;
 	mapping->page_shift = PAGE_SHIFT;
-	mapping->offset = ib_umem_offset(mr->umem);
-	mapping->length = mr->umem->length;
+	mapping->offset = mr->umem ? ib_umem_offset(mr->umem) : 0;
+	mapping->length = mr->umem ? mr->umem->length : 0;
 }
 
 static void set_access(struct sxrc_mr *mr, u64 iova, int access)
@@ -173,7 +177,7 @@ static struct ib_mr *sxrc_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 start
 		access = mr->region.mapping.rights;
 	if (flags & IB_MR_REREG_TRANS)
 		err = pin_user_pages_for(ibmr->device, start, length, iova, access, &user);
-	else if (ib_access_writable(access) && !mr->umem->writable)
+	else if (ib_access_writable(access) && mr->umem && !mr->umem->writable)
 		/* Its pages were pinned for reading, and may be shared copies. */
 		err = pin_user_pages_for(ibmr->device, mr->umem->address, mr->umem->length,
 					 ibmr->iova, access, &user);
@@ -181,7 +185,7 @@ static struct ib_mr *sxrc_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 start
 		err = sxrc_region_suspend(&mr->region);
 	if (!err) {
 		synchronize_srcu_expedited(&sxrc_srcu);
-		if (user.umem)
+		if (user.pages)
 			exchange_pages(mr, &user);
 		set_access(mr, flags & IB_MR_REREG_TRANS ? iova : ibmr->iova, access);
 		mr->region.mapping.pd = pd;

@@ -95,7 +95,7 @@ static int create_send_queue(struct sxrc_qp *qp, const struct ib_qp_cap *cap,
 	sq->stride = sizeof(struct sxrc_work) + cap->max_inline_data;
 	sq->max_sge = cap->max_send_sge;
 	sq->max_inline = cap->max_inline_data;
-	sq->slots = kvcalloc(sq->size, sq->stride, GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
+	sq->slots = kvcalloc(sq->size, sq->stride, SXRC_GFP_BULK);
 	return sq->slots ? 0 : -ENOMEM;
 }
 
@@ -126,7 +126,7 @@ static int create_peer_tables(struct sxrc_engine *e, const struct sxrc_create_qp
 	if (e->service != SXRC_RDM)
 		return 0;
 
-	memory = kvzalloc(sxrc_rdm_size(max_peers, e->sq.size), GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
+	memory = kvzalloc(sxrc_rdm_size(max_peers, e->sq.size), SXRC_GFP_BULK);
 	if (!memory)
 		return -ENOMEM;
 	sxrc_rdm_init(e, memory, max_peers);
@@ -152,7 +152,7 @@ static void connect_objects(struct sxrc_qp *qp, const struct ib_qp_init_attr *in
 	}
 
 	qp->engine.pd = qp->ibqp->pd;
-	qp->kernel_memory = !qp->ibqp->pd->uobject;
+	qp->user = to_sxrc_pd(qp->ibqp->pd)->user;
 	qp->send_cq = to_sxrc_cq(init->send_cq);
 	if (init->qp_type != IB_QPT_XRC_INI) {
 		qp->recv_cq = to_sxrc_cq(init->recv_cq);
@@ -273,12 +273,18 @@ static int sxrc_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 }
 
 /*
- * A stopped target is about to forget a message in progress. The receive is not
- * its own, so the SRQ's owner is told, and gets the buffer back.
+ * A stopped QP is about to forget a message in progress, and a shared receive must
+ * not go with it. An XRC SRQ has a CQ on which to tell its owner. A basic one has
+ * only the QP's, which is about to lose all of this QP's completions.
  */
 void sxrc_qp_abandon_receive(struct sxrc_qp *qp)
 {
-	if (qp->xrcd && qp->engine.receive.held) {
+	if (!qp->engine.receive.held)
+		return;
+
+	if (qp->srq) {
+		sxrc_srq_give_back(qp->srq, &qp->engine.receive);
+	} else if (qp->xrcd) {
 		struct sxrc_run *run = sxrc_run_begin();
 
 		sxrc_receive_flush(&qp->engine);

@@ -11,7 +11,6 @@ static bool values_are_valid(const struct ib_qp_attr *attr, int mask)
 	return !((mask & IB_QP_PKEY_INDEX && attr->pkey_index) ||
 		 (mask & IB_QP_PORT && attr->port_num != SXRC_PORT_NUM) ||
 		 (mask & IB_QP_PATH_MTU && ib_mtu_enum_to_int(attr->path_mtu) < 0) ||
-		 (mask & IB_QP_DEST_QPN && attr->dest_qp_num > SXRC_24_BITS) ||
 		 (mask & IB_QP_TIMEOUT && attr->timeout > MAX_TIMER_CODE) ||
 		 (mask & IB_QP_MIN_RNR_TIMER && attr->min_rnr_timer > MAX_TIMER_CODE) ||
 		 (mask & IB_QP_RETRY_CNT && attr->retry_cnt > MAX_RETRIES) ||
@@ -60,7 +59,7 @@ static void apply(struct sxrc_engine *e, const struct ib_qp_attr *attr, int mask
 	if (mask & IB_QP_PATH_MTU)
 		own->mtu = ib_mtu_enum_to_int(attr->path_mtu);
 	if (mask & IB_QP_DEST_QPN)
-		own->dest_qpn = attr->dest_qp_num;
+		own->dest_qpn = attr->dest_qp_num & SXRC_24_BITS;
 	if (mask & IB_QP_QKEY)
 		own->qkey = attr->qkey;
 	if (mask & IB_QP_ACCESS_FLAGS)
@@ -98,7 +97,6 @@ static void empty_queues(struct sxrc_qp *qp)
 	sxrc_cq_purge(qp->send_cq, qp->engine.qpn);
 	sxrc_cq_purge(qp->recv_cq, qp->engine.qpn);
 	sxrc_route_release(&qp->route);
-	qp->overrun = false;
 }
 
 static int modify(struct sxrc_ib_qp *handle, const struct ib_qp_attr *attr, int mask)

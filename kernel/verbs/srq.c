@@ -31,6 +31,7 @@ static int sxrc_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init,
 
 	mutex_init(&srq->resize_lock);
 	spin_lock_init(&srq->lock);
+	INIT_LIST_HEAD(&srq->returned);
 	srq->max_sge = max(init->attr.max_sge, 1U);
 	srq->ring = sxrc_ring_create(init->attr.max_wr, sxrc_rq_stride(srq->max_sge), udata,
 				     &resp.ring);
@@ -54,33 +55,18 @@ static int sxrc_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init,
 static int sxrc_destroy_srq(struct ib_srq *ibsrq, struct ib_udata *udata)
 {
 	struct sxrc_device *dev = to_sxrc_device(ibsrq->device);
+	struct sxrc_srq *srq = to_sxrc_srq(ibsrq);
 
 	if (ibsrq->srq_type == IB_SRQT_XRC) {
 		xa_erase(&dev->srqs, ibsrq->ext.xrc.srq_num);
 		synchronize_srcu_expedited(&sxrc_srcu);
 		trace_sxrc_destroy(dev, 0, ibsrq->ext.xrc.srq_num);
 	}
-	sxrc_ring_destroy(to_sxrc_srq(ibsrq)->ring);
+	sxrc_ring_destroy(srq->ring);
+	sxrc_ring_destroy(srq->offered);
+	sxrc_srq_free_returned(srq);
 	sxrc_device_uncharge(dev, SXRC_RES_SRQ);
 	return 0;
-}
-
-static int offer_ring(struct sxrc_srq *srq, u32 max_wr, struct ib_udata *udata,
-		      struct sxrc_ring **ring)
-{
-	struct sxrc_queue_resp resp = {};
-	struct sxrc_modify_srq_req req;
-	int err = sxrc_read_request(udata, &req, sizeof(req));
-
-	if (err)
-		return err;
-	if (!max_wr || max_wr > SXRC_MAX_SRQ_WR)
-		return -EINVAL;
-
-	*ring = sxrc_ring_create(max_wr, sxrc_rq_stride(srq->max_sge), udata, &resp.ring);
-	if (!*ring)
-		return -ENOMEM;
-	return udata && copy_to_user(u64_to_user_ptr(req.resp), &resp, sizeof(resp)) ? -EFAULT : 0;
 }
 
 /* If a new @ring is put in place, the old one is returned in it. */
@@ -108,26 +94,41 @@ static int modify_locked(struct sxrc_srq *srq, const struct ib_srq_attr *attr, i
 	return 0;
 }
 
+static int modify(struct sxrc_srq *srq, const struct ib_srq_attr *attr, int mask,
+		  struct ib_udata *udata)
+{
+	struct sxrc_ring *ring = NULL;
+	int err;
+
+	lockdep_assert_held(&srq->resize_lock);
+	if (mask & IB_SRQ_MAX_WR) {
+		ring = sxrc_resize_step(&srq->offered, attr->max_wr, sxrc_rq_stride(srq->max_sge),
+					udata);
+		if (IS_ERR_OR_NULL(ring))
+			return PTR_ERR_OR_ZERO(ring);
+	}
+
+	spin_lock_irq(&srq->lock);
+	err = modify_locked(srq, attr, mask, &ring);
+	spin_unlock_irq(&srq->lock);
+	sxrc_ring_destroy(ring);
+	return err;
+}
+
 static int sxrc_modify_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr,
 			   enum ib_srq_attr_mask mask, struct ib_udata *udata)
 {
 	struct sxrc_srq *srq = to_sxrc_srq(ibsrq);
-	struct sxrc_ring *ring = NULL;
-	int err = 0;
+	int err;
 
 	if (mask & ~(IB_SRQ_MAX_WR | IB_SRQ_LIMIT))
 		return -EOPNOTSUPP;
+	if (mask & IB_SRQ_MAX_WR && (!attr->max_wr || attr->max_wr > SXRC_MAX_SRQ_WR))
+		return -EINVAL;
 
-	if (mask & IB_SRQ_MAX_WR)
-		err = offer_ring(srq, attr->max_wr, udata, &ring);
-	if (!err) {
-		mutex_lock(&srq->resize_lock);
-		spin_lock_irq(&srq->lock);
-		err = modify_locked(srq, attr, mask, &ring);
-		spin_unlock_irq(&srq->lock);
-		mutex_unlock(&srq->resize_lock);
-	}
-	sxrc_ring_destroy(ring);
+	mutex_lock(&srq->resize_lock);
+	err = modify(srq, attr, mask, udata);
+	mutex_unlock(&srq->resize_lock);
 	return err;
 }
 

@@ -80,6 +80,11 @@ struct sxrc_qp *sxrc_qp_pause(struct ib_qp *ibqp);
 void sxrc_qp_unpause(struct ib_qp *ibqp);
 void sxrc_qp_fail(struct sxrc_qp *qp, enum sxrc_reason reason, const char *cause);
 void sxrc_device_fail_qps(struct sxrc_device *dev, enum sxrc_reason reason, const char *cause);
+void sxrc_device_release_routes(struct sxrc_device *dev);
+
+/* resize.c */
+struct sxrc_ring *sxrc_resize_step(struct sxrc_ring **offered, u32 entries, u32 stride,
+				   struct ib_udata *udata);
 
 /* stats.c */
 void sxrc_stats_total(struct sxrc_device *dev, struct sxrc_counts *total);

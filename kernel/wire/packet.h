@@ -42,6 +42,12 @@ enum sxrc_syndrome {
 	SXRC_RDM_NAK_FULL	= 0x65,
 };
 
+/* Whether an RC or XRC responder that sends this has failed. */
+static inline bool sxrc_syndrome_is_fatal(u8 syndrome)
+{
+	return syndrome >= SXRC_NAK_INVALID && syndrome <= SXRC_NAK_INVALID_RD;
+}
+
 struct sxrc_packet {
 	u32 count;		/* packets in the run */
 	u32 mtu;		/* payload of each but the last */

@@ -3,7 +3,7 @@
 #
 # The verbs, through the programs in tests/verbs. Building a topology costs more
 # than most cases do, so a test runs many.
-on 'one veth' test_data_path
+on 'one veth' test_data_path test_nothing_lost
 on veth test_packets
 on veth+ipv6 test_ipv6
 on veth+lossy test_loss
@@ -13,6 +13,17 @@ test_data_path() {
 	verbs_transfers
 	verbs_failures
 	verbs_datagrams
+}
+
+test_nothing_lost() {
+	verbs_words
+	verbs_adapters
+	# The slowest cases do not depend on the link, and run on one only.
+	if [[ $TOPOLOGY == one ]]; then
+		verbs_losses
+	else
+		verbs_losses '*-rc' '*-xrc' '*-uc' oversized_datagram
+	fi
 }
 
 steady_log() {

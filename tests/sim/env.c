@@ -30,7 +30,8 @@ static struct rq *rq_of(struct sxrc_engine *e, u32 srqn)
 	return e->service == SXRC_XRC ? srq_find(srqn) : qp_of(e)->rq;
 }
 
-int sxrc_env_take_receive(struct sxrc_engine *e, u32 srqn, struct sxrc_receive *receive)
+int sxrc_env_take_receive(struct sxrc_engine *e, u32 srqn, u32 length,
+			  struct sxrc_receive *receive)
 {
 	struct rq *rq = rq_of(e, srqn);
 	const struct buffer *buffer;
@@ -41,39 +42,50 @@ int sxrc_env_take_receive(struct sxrc_engine *e, u32 srqn, struct sxrc_receive *
 	if (rq->consumer == rq->producer)
 		return -EAGAIN;
 	buffer = &rq->slots[rq->consumer % RQ_DEPTH].buffer;
-	receive->wqe.wr_id = rq->slots[rq->consumer++ % RQ_DEPTH].wr_id;
+	receive->wqe.wr_id = rq->slots[rq->consumer % RQ_DEPTH].wr_id;
 	receive->wqe.count = buffer->count;
 	memcpy(receive->sges, buffer->sges, sizeof(buffer->sges));
+	if (!sxrc_receive_measure(receive, length))
+		return -EMSGSIZE;
+	rq->consumer++;
 	return 0;
 }
 
-static void complete(struct cq *cq, const char *what, const struct sxrc_cqe *cqe, bool solicited)
+u32 sxrc_env_receives_taken(struct sxrc_engine *e)
 {
+	return qp_of(e)->rq->consumer;
+}
+
+static bool complete(struct cq *cq, const char *what, const struct sxrc_cqe *cqe, bool solicited)
+{
+	cq->overrun |= cq->limit && cq->producer - cq->consumer == cq->limit;
+	if (cq->overrun)
+		return false;
+
 	sim_trace("QP %u completes %s %llu: %s", cqe->qp_num, what, cqe->wr_id,
 		  sxrc_reasons[cqe->reason].name);
 	CHECK(cq->producer - cq->consumer < CQ_DEPTH);
 	CHECK_EQ(cqe->status == IB_WC_SUCCESS, cqe->reason == SXRC_OK);
 	cq->solicited[cq->producer % CQ_DEPTH] = solicited;
 	cq->entries[cq->producer++ % CQ_DEPTH] = *cqe;
+	return true;
 }
 
-void sxrc_env_complete_send(struct sxrc_engine *e, struct sxrc_cqe *cqe)
+bool sxrc_env_complete_send(struct sxrc_engine *e, struct sxrc_cqe *cqe)
 {
 	struct qp *qp = qp_of(e);
 
 	CHECK(qp->freed != qp->taken);
 	qp->freed++;
-	if (cqe)
-		complete(&qp->cq, "request", cqe, false);
+	return !cqe || complete(&qp->cq, "request", cqe, false);
 }
 
-void sxrc_env_complete_receive(struct sxrc_engine *e, u32 srqn, struct sxrc_cqe *cqe,
+bool sxrc_env_complete_receive(struct sxrc_engine *e, u32 srqn, struct sxrc_cqe *cqe,
 			       bool solicited)
 {
 	struct rq *rq = rq_of(e, srqn);
 
-	if (rq)
-		complete(&rq->cq, "receive", cqe, solicited);
+	return !rq || complete(&rq->cq, "receive", cqe, solicited);
 }
 
 int sxrc_env_find_srq(struct sxrc_engine *e, u32 srqn, const void **pd)
@@ -168,8 +180,9 @@ void sxrc_env_record(struct sxrc_engine *e, enum sxrc_reason reason, const char 
 	FILE *out;
 
 	CHECK(reason && sxrc_reasons[reason].name);
-	/* Otherwise the module would put a kernel user's pointer in a public log. */
-	CHECK(sxrc_reasons[reason].addresses || !strstr(format, "%llx"));
+	/* Otherwise the module would put an address or a key in a public log. */
+	CHECK(sxrc_reasons[reason].private ||
+	      !(strstr(format, "%llx") || strstr(format, "key 0x") || strstr(format, "Q_Key 0x")));
 	if (qp->reasons[reason]++ && !sim_verbose)
 		return;
 

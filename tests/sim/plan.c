@@ -251,7 +251,7 @@ static void add_access_failure(struct plan *plan)
 	else if (refusal == SXRC_REASON_RKEY_RIGHTS)
 		bad->map.rights = SXRC_ACCESS_LOCAL_WRITE;
 	else
-		r->wqe.addr += chance(50) ? 1 : -1;
+		r->wqe.addr += (chance(50) ? 1 : -1) * (opcode == SXRC_WR_FETCH_ADD ? 8 : 1);
 	fail(plan, r, SXRC_REASON_REMOTE_ACCESS, refusal);
 }
 

@@ -22,6 +22,8 @@ struct cq {
 	struct sxrc_cqe entries[CQ_DEPTH];
 	bool solicited[CQ_DEPTH];
 	bool was_solicited;	/* the entry polled last */
+	u32 limit;		/* if set, it overruns beyond this many entries */
+	bool overrun;
 };
 
 /* A receive queue or an SRQ. Either way it has its own CQ. */

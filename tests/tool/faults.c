@@ -401,6 +401,10 @@ static void overrun(enum sxrcdv_injection injection)
 	post_receive(send ? &p.client : &p.server, 0, SLOT);
 	submit(send ? &p.server : &p.client, IBV_WR_SEND, 0, 8);
 	expect_event(&p.server, IBV_EVENT_QP_FATAL, p.server.qp);
+	if (!send) {
+		expect_error(&p.client, 0, IBV_WC_REM_OP_ERR, SXRC_REASON_REMOTE_OPERATION);
+		return;
+	}
 	submit(&p.client, IBV_WR_RDMA_WRITE, 0, 8);
 	wait_for(growth(refused));
 }

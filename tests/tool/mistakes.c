@@ -173,7 +173,7 @@ static void receive_too_small(void)
 	begin();
 	post_receive(&p.server, 0, 100);
 	submit(&p.client, IBV_WR_SEND, 0, 100);
-	next_completion(&p.server);
+	wait_for(counter("SERVER", "resp_local_length_error"));
 	server_says("receive-too-small", "refused a SEND that needs at least 140 bytes: the receive holds 100");
 }
 

@@ -86,9 +86,10 @@ static void qkeys(void)
 	pair_close(&p);
 }
 
-/* Neither a missing nor a short receive lets a stranger fail the QP. */
+/* Neither a missing nor a short receive lets a stranger fail the QP, or use a receive up. */
 static void bad_receives(void)
 {
+	uint64_t too_long = counter("SERVER", "resp_local_length_error");
 	uint64_t before = counter("SERVER", "out_of_buffer");
 	struct pair p;
 
@@ -97,8 +98,11 @@ static void bad_receives(void)
 	wait_for(counter("SERVER", "out_of_buffer") == before + 1);
 	post_receive(&p.server, 0, GRH_SIZE + 9);
 	send_with_qkey(&p, QKEY, 10);
-	expect_error(&p.server, 0, IBV_WC_LOC_LEN_ERR, SXRC_REASON_RECEIVE_TOO_SMALL);
+	wait_for(counter("SERVER", "resp_local_length_error") == too_long + 1);
+	expect_no_completion(&p.server);
 	verify_blank(p.server.buffer, options.size);
+	send_with_qkey(&p, QKEY, 9);
+	check_eq(expect_success(&p.server, 0).byte_len, GRH_SIZE + 9);
 	transfer(&p, IBV_WR_SEND, 10);
 	pair_close(&p);
 }

@@ -37,7 +37,6 @@ static void attribute_values(void)
 	end_advance(end, IBV_QPS_INIT);
 	REFUSE(end, IBV_QPS_RTR, path_mtu, 0);
 	REFUSE(end, IBV_QPS_RTR, path_mtu, IBV_MTU_4096 + 1);
-	REFUSE(end, IBV_QPS_RTR, dest_qp_num, 1 << 24);
 	REFUSE(end, IBV_QPS_RTR, min_rnr_timer, 32);
 	REFUSE(end, IBV_QPS_RTR, ah_attr.is_global, 0);
 	REFUSE(end, IBV_QPS_RTR, ah_attr.port_num, 2);

@@ -203,8 +203,8 @@ DIRECTED(ud_survives_strangers)
 	send.qkey++;
 	drops(p, send, SXRC_COUNT_DROP_QKEY);
 	send.qkey--;
-	inject(p, send);
-	EXPECT(&p.b->rq->cq, RECEIVE_TOO_SMALL, LOC_LEN_ERR);
+	drops(p, send, SXRC_COUNT_RESP_LENGTH);
+	CHECK_EQ(p.b->rq->consumer, 0);
 	CHECK_EQ(p.b->e.state, IB_QPS_RTS);
 	regions_check();
 }

@@ -46,10 +46,10 @@ static void check_success(const struct plan *plan, const struct request *r)
 	region_scramble(r->local.region);
 }
 
-/* A failed responder cannot repeat the response to a query, if that was lost. */
+/* A failed responder cannot repeat a READ's data, if that was lost. */
 static bool may_be_orphaned(const struct plan *plan, const struct request *r)
 {
-	return request_is_query(r) && !r->outcome && !network_is_faultless() &&
+	return r->wqe.opcode == SXRC_WR_READ && !r->outcome && !network_is_faultless() &&
 	       plan->pair.b->reasons[plan->refusal];
 }
 
@@ -66,11 +66,13 @@ static void check_completion(struct program *p, const struct sxrc_cqe *cqe)
 	}
 
 	CHECK_EQ(cqe->qp_num, plan->pair.a->e.qpn);
-	if (p->failed)
-		CHECK_EQ(cqe->reason, SXRC_REASON_FLUSHED);
-	else if (cqe->reason != SXRC_REASON_RETRY_EXCEEDED || !plan->failing ||
-		 !may_be_orphaned(plan, r))
+	/* After such a READ, the request at fault has its own status if its NAK came. */
+	if (cqe->reason == SXRC_REASON_REMOTE_OPERATION && plan->failing && may_be_orphaned(plan, r))
+		CHECK(r < plan->failing);
+	else if (!p->failed || (r == plan->failing && cqe->reason != SXRC_REASON_FLUSHED))
 		CHECK_EQ(cqe->reason, r->outcome);
+	else
+		CHECK_EQ(cqe->reason, SXRC_REASON_FLUSHED);
 
 	if (cqe->reason) {
 		p->failed = true;

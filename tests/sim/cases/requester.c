@@ -55,14 +55,14 @@ DIRECTED(opcode_of_another_service)
 
 DIRECTED(malformed_requests)
 {
-	struct pair p[7];
-	struct sxrc_send_wqe wqe[7];
+	struct pair p[6];
+	struct sxrc_send_wqe wqe[6];
 
 	for (u32 i = 0; i < ARRAY_SIZE(p); i++) {
-		p[i] = pair_new(i ? SXRC_XRC : SXRC_UD, MTU);
+		p[i] = pair_new(SXRC_XRC, MTU);
 		wqe[i] = request(p[i], SXRC_WR_SEND, 0);
 	}
-	wqe[0].datagram.qpn = 1 << 24;
+	wqe[0].opcode = SXRC_WR_FLUSH;
 	wqe[1].srqn = 1 << 24;
 	wqe[2].flags |= 0x10 << random_below(4);
 	wqe[3].count = BUFFER_SGES + 1;
@@ -70,7 +70,6 @@ DIRECTED(malformed_requests)
 	wqe[4].count = MAX_INLINE + 1;
 	wqe[5].flags |= SXRC_SEND_INLINE;
 	wqe[5].opcode = SXRC_WR_READ;
-	wqe[6].opcode = SXRC_WR_FLUSH;
 	for (u32 i = 0; i < ARRAY_SIZE(p); i++)
 		rejects_form(p[i], wqe[i]);
 }
@@ -326,4 +325,34 @@ DIRECTED(window_bounds_what_is_in_flight)
 	p.b->deaf = false;
 	EXPECT_OK(&p.a->cq);
 	CHECK(p.a->e.requester.window.size < SXRC_MAX_WINDOW);
+}
+
+static bool drops_first_response(const struct qp *from, const struct sxrc_packet *p)
+{
+	return sxrc_packet_has(p, SXRC_RESPONSE) && !COUNTER(from, DUPLICATE) &&
+	       sxrc_packet_info(p)->operation != SXRC_OP_ACK;
+}
+
+/* A failed responder repeats an atomic's result. It cannot repeat a READ, and says so. */
+DIRECTED(response_lost_before_a_refusal)
+{
+	struct pair p = pair_new(chance(50) ? SXRC_RC : SXRC_XRC, MTU);
+	struct sxrc_send_wqe bad = request(p, SXRC_WR_WRITE, 8);
+	bool read = chance(50), answers = chance(50);
+	u64 start = sim_now;
+
+	network.drops = drops_first_response;
+	bad.rkey = BAD_KEY;
+	post(p, read ? SXRC_WR_READ : SXRC_WR_FETCH_ADD, 8);
+	post_wqe(p.a, bad, 8);
+	post(p, SXRC_WR_WRITE, 8);
+	/* Other devices fall silent once they have failed. */
+	while (p.b->e.state != IB_QPS_ERR)
+		CHECK(run_step(start + MS));
+	p.b->deaf = !answers;
+
+	CHECK_EQ(await(&p.a->cq)->reason, answers && !read ? SXRC_OK : SXRC_REASON_REMOTE_OPERATION);
+	EXPECT(&p.a->cq, REMOTE_ACCESS, REM_ACCESS_ERR);
+	EXPECT_FLUSHED(&p.a->cq);
+	CHECK(!answers || sim_now - start < MS);
 }

@@ -253,6 +253,21 @@ DIRECTED(late_packet_beats_the_nak)
 	expect_nak(p, early.psn, 0x60);
 }
 
+/* The furthest packet that came early counts, and not the latest. */
+DIRECTED(late_packets_leave_a_gap)
+{
+	static const u32 order[] = { 2, 1, 0, 1 };
+	struct pair p = reliable_pair();
+	struct sxrc_packet packet = forge(p, SXRC_WRITE_ONLY, 0);
+	u32 first = packet.psn;
+
+	for (u32 i = 0; i < ARRAY_SIZE(order); i++) {
+		packet.psn = (first + order[i]) & SXRC_24_BITS;
+		inject(p, packet);
+	}
+	expect_nak(p, first + 2, 0x60);
+}
+
 /* The requester would ignore a NAK for a PSN that it has not sent. */
 DIRECTED(gap_closes_before_the_nak)
 {
@@ -406,7 +421,8 @@ DIRECTED(srq_destroyed_within_a_message)
 		begin_send(p);
 	} else {
 		first.dma_length += 8;
-		memset(region_find(first.rkey)->shadow, 0, MTU);
+		/* Its last word waits for the next packet. */
+		memset(region_find(first.rkey)->shadow, 0, MTU - sizeof(u64));
 		inject(p, first);
 	}
 	p.b->rq->destroyed = true;
@@ -467,4 +483,36 @@ DIRECTED(refusal_follows_a_requester_that_got_further)
 	inject(p, read);
 	run_for(MS);
 	CHECK_EQ(refused_psn, read.psn);
+}
+
+DIRECTED(bad_key_fails_the_receive_of_a_write)
+{
+	struct pair p = reliable_pair();
+	struct sxrc_packet write = forge(p, SXRC_WRITE_ONLY_IMM, 8);
+
+	post_receive(p.b, 0);
+	write.rkey = BAD_KEY;
+	refuses(p, write, SXRC_REASON_RKEY_UNKNOWN, 0x62);
+	EXPECT(&p.b->rq->cq, RKEY_UNKNOWN, LOC_ACCESS_ERR);
+}
+
+/* However the packets cut it, no byte of a WRITE's last word lands before the last one. */
+DIRECTED(last_word_waits_for_the_last_packet)
+{
+	struct pair p = reliable_pair();
+	u32 skew = random_below(8), rest = random_between(1, 12);
+	struct sxrc_packet first = forge(p, SXRC_WRITE_FIRST, MTU);
+	struct region *region = region_find(first.rkey);
+	u32 last_word = (skew + MTU + rest) / 8 * 8 - 8;
+	u8 actual[SXRC_MAX_MTU + 16];
+
+	first.va += skew;
+	first.dma_length += rest;
+	inject(p, first);
+	region_read(region, actual);
+	CHECK(!memcmp(actual + last_word, region->shadow + last_word, 24));
+
+	inject(p, forge(p, SXRC_WRITE_LAST, rest));
+	memset(region->shadow + skew, 0, MTU + rest);
+	region_check(region);
 }

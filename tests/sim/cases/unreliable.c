@@ -97,10 +97,15 @@ static struct message *check_arrival(struct exchange *x, const struct sxrc_cqe *
 	const u8 *data;
 
 	CHECK_EQ(cqe->wr_id, x->received++);
+	region_accept(receive->region);
+	/* A shared receive goes back to its program when its message is broken off. */
+	if (cqe->reason && x->pair.b->e.has_srq && !x->prefix && !network_is_faultless()) {
+		CHECK_EQ(cqe->status, IB_WC_REM_INV_REQ_ERR);
+		return NULL;
+	}
 	CHECK_EQ(cqe->reason, SXRC_OK);
 	CHECK_EQ(cqe->src_qp, x->pair.a->e.qpn);
 	CHECK_EQ(!!(cqe->flags & IB_WC_GRH), !!x->prefix);
-	region_accept(receive->region);
 	data = buffer_contents(receive);
 
 	m = &x->messages[cqe->flags & IB_WC_WITH_IMM ? cqe->immediate : data[x->prefix]];
@@ -132,10 +137,11 @@ static void check_arrivals(struct exchange *x)
 	struct message *m, *previous = NULL;
 	const struct sxrc_cqe *cqe;
 
-	for (; (cqe = cq_poll(&x->pair.b->rq->cq)); previous = m) {
+	for (; (cqe = cq_poll(&x->pair.b->rq->cq)); previous = m ?: previous) {
 		m = check_arrival(x, cqe);
-		CHECK(network.reordering || !previous || m >= previous);
+		CHECK(network.reordering || !previous || !m || m >= previous);
 	}
+	CHECK(!x->pair.b->e.has_srq || !x->pair.b->e.receive.held || x->pair.b->e.message.open);
 	/* A receive that a broken message had begun to fill is still held. */
 	if (x->pair.b->e.receive.held)
 		region_accept(x->receives[x->received].region);

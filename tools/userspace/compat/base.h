@@ -29,6 +29,7 @@ typedef __s64 s64;
 #define NSEC_PER_SEC	1000000000L
 
 #define __printf(f, a)		__attribute__((format(printf, f, a)))
+#define __packed		__attribute__((__packed__))
 #define fallthrough		__attribute__((__fallthrough__))
 #define BIT(n)			(1UL << (n))
 #define ARRAY_SIZE(a)		(sizeof(a) / sizeof(*(a)))
@@ -45,6 +46,8 @@ typedef __s64 s64;
 /* The programs that use this header have one thread. */
 #define smp_wmb()		((void)0)
 #define smp_mb()		((void)0)	/* likewise nothing to order */
+#define READ_ONCE(x)		(x)
+#define WRITE_ONCE(x, value)	((x) = (value))
 
 struct atomic64 {
 	s64 counter;
@@ -88,6 +91,8 @@ static inline void put_be(u64 value, void *to, unsigned int bytes)
 		p[bytes] = value;
 }
 
+#define get_unaligned(p)		(((const struct __packed { typeof(*(p)) v; } *)(p))->v)
+#define put_unaligned(v, p)		memcpy(p, &(typeof(*(p))){ v }, sizeof(*(p)))
 #define get_unaligned_be16(p)		((u16)get_be(p, 2))
 #define get_unaligned_be24(p)		((u32)get_be(p, 3))
 #define get_unaligned_be32(p)		((u32)get_be(p, 4))
