@@ -3,7 +3,6 @@
 #include <linux/rtnetlink.h>
 
 #include "control/control.h"
-#include "net/socket.h"
 #include "transport/reason.h"
 
 static enum sxrc_port_status port_status(const struct sxrc_port *port)
@@ -45,7 +44,7 @@ int sxrc_device_dump(struct sk_buff *skb, struct netlink_callback *cb)
 
 	rtnl_lock();
 	for_each_netdev(sock_net(cb->skb->sk), ndev) {
-		struct sxrc_port *port = sxrc_listener_find_port(ndev);
+		struct sxrc_port *port = sxrc_port_of(ndev);
 		struct sxrc_device *dev = port ? sxrc_port_device(port) : NULL;
 		void *header;
 
@@ -89,6 +88,7 @@ static int put_entry(struct sk_buff *skb, const struct sxrc_log_entry *entry)
 	       sxrc_put_u64(skb, SXRC_A_COUNT, entry->repeats + 1ULL) ||
 	       sxrc_put_failure(skb, entry->qpn, entry->reason, entry->text);
 }
+
 /* Addresses and keys are for their own user, and for those who could trace them anyway. */
 static void withhold_secrets(struct sxrc_log_entry *entry, const struct sk_buff *request)
 {
@@ -98,7 +98,6 @@ static void withhold_secrets(struct sxrc_log_entry *entry, const struct sk_buff 
 	snprintf(entry->text, sizeof(entry->text),
 		 "QP %u belongs to another user, so the details are withheld", entry->qpn);
 }
-
 
 struct failure_dump {
 	u64 position;
@@ -118,8 +117,8 @@ int sxrc_failure_dump(struct sk_buff *skb, struct netlink_callback *cb)
 	/* The limit ends a dump even if failures come faster than it is read. */
 	while (dump->sent < SXRC_LOG_ENTRIES && sxrc_log_read(&dev->log, &position, &entry)) {
 		void *header = sxrc_dump_start(skb, cb, SXRC_CMD_FAILURE_GET);
-		withhold_secrets(&entry, cb->skb);
 
+		withhold_secrets(&entry, cb->skb);
 		if (!header || sxrc_genl_end(skb, header, put_entry(skb, &entry)))
 			break;
 		dump->position = position;

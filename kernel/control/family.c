@@ -3,7 +3,6 @@
 #include <linux/rtnetlink.h>
 
 #include "control/control.h"
-#include "net/socket.h"
 
 static struct genl_family family;
 
@@ -67,7 +66,7 @@ static struct sxrc_device *find_device(struct net *net, const struct nlattr *nam
 
 	rtnl_lock();
 	for_each_netdev(net, ndev) {
-		struct sxrc_port *port = sxrc_listener_find_port(ndev);
+		struct sxrc_port *port = sxrc_port_of(ndev);
 		struct sxrc_device *dev = port ? sxrc_port_device(port) : NULL;
 
 		if (dev && !nla_strcmp(name, dev->ibdev.name) && ib_device_try_get(&dev->ibdev)) {

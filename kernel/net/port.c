@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-#include <linux/igmp.h>
-#include <linux/inetdevice.h>
-#include <net/addrconf.h>
 #include <rdma/ib_addr.h>
 #include <rdma/ib_cache.h>
 
-#include "net/port.h"
-#include "net/socket.h"
+#include "net/interface.h"
+
+LIST_HEAD(sxrc_ports);
 
 /* Returns whether the port's state or MTU changed. */
 bool sxrc_port_refresh(struct sxrc_port *port)
@@ -22,33 +20,38 @@ bool sxrc_port_refresh(struct sxrc_port *port)
 	return changed;
 }
 
-int sxrc_port_attach(struct sxrc_port *port, struct net_device *ndev)
+int sxrc_port_attach(struct sxrc_port *port, struct ib_device *ibdev, struct net_device *ndev)
 {
+	static u64 attached;
 	struct socket *sender;
 	int err;
 
 	ASSERT_RTNL();
 	INIT_LIST_HEAD(&port->gids);
+	INIT_LIST_HEAD(&port->interfaces);
 	err = sock_create_kern(dev_net(ndev), AF_INET, SOCK_DGRAM, IPPROTO_UDP, &sender);
 	if (err)
 		return err;
 
+	port->ibdev = ibdev;
+	port->serial = attached++;
 	port->ndev = ndev;
-	port->ifindex = ndev->ifindex;
 	sxrc_port_refresh(port);
-	err = sxrc_listener_add(port);
+	err = sxrc_interface_add(port, ndev);
 	if (err) {
 		port->ndev = NULL;
 		sock_release(sender);
 		return err;
 	}
 	rcu_assign_pointer(port->sender, sender);
+	list_add_tail(&port->node, &sxrc_ports);
+	sxrc_interfaces_update(port);
 	return 0;
 }
 
 /*
- * The port takes no reference to its interface or namespace. It lets go of both
- * here, before either can disappear; afterwards no packet is on its way in or out.
+ * The port takes no reference to its interfaces or their namespaces. It lets go of
+ * them here, before any can disappear; afterwards no packet is on its way in or out.
  */
 void sxrc_port_detach(struct sxrc_port *port)
 {
@@ -59,78 +62,38 @@ void sxrc_port_detach(struct sxrc_port *port)
 
 	WRITE_ONCE(port->active, false);
 	RCU_INIT_POINTER(port->sender, NULL);
-	sxrc_listener_remove(port);
+	list_del(&port->node);
+	sxrc_interfaces_remove(port);
+	synchronize_net();
 	sock_release(sender);
 	port->ndev = NULL;
 }
 
-static bool has_joined(struct in_device *in_dev, __be32 group)
+/* The port attached to @ndev, if any. It stays so while the RTNL is held. */
+struct sxrc_port *sxrc_port_of(const struct net_device *ndev)
 {
-	struct ip_mc_list *entry = rtnl_dereference(in_dev->mc_list);
-
-	while (entry && entry->multiaddr != group)
-		entry = rtnl_dereference(entry->next_rcu);
-	return entry;
-}
-
-/* Have the interface receive a multicast group. Calls nest. */
-int sxrc_port_join(struct sxrc_port *port, const u8 *group)
-{
-	const struct in6_addr *address = (const struct in6_addr *)group;
-	struct in_device *in_dev;
+	struct sxrc_port *port;
 
 	ASSERT_RTNL();
-	if (!port->ndev)
-		return -ENODEV;
-	if (!ipv6_addr_v4mapped(address))
-		return ipv6_dev_mc_inc(port->ndev, address);
-
-	in_dev = __in_dev_get_rtnl(port->ndev);
-	if (!in_dev)
-		return -EAFNOSUPPORT;
-	/* This does not say whether it failed. */
-	ip_mc_inc_group(in_dev, address->s6_addr32[3]);
-	return has_joined(in_dev, address->s6_addr32[3]) ? 0 : -ENOMEM;
+	list_for_each_entry(port, &sxrc_ports, node) {
+		if (port->ndev == ndev)
+			return port;
+	}
+	return NULL;
 }
 
-void sxrc_port_leave(struct sxrc_port *port, const u8 *group)
-{
-	const struct in6_addr *address = (const struct in6_addr *)group;
-
-	ASSERT_RTNL();
-	if (!port->ndev)
-		return;
-	if (!ipv6_addr_v4mapped(address))
-		ipv6_dev_mc_dec(port->ndev, address);
-	else if (__in_dev_get_rtnl(port->ndev))
-		ip_mc_dec_group(__in_dev_get_rtnl(port->ndev), address->s6_addr32[3]);
-}
-
-/*
- * The core also lists the addresses of interfaces stacked on ours, even those
- * handed to another namespace. They stay in the table, but carry nothing.
- */
 struct sxrc_gid *sxrc_port_add_gid(struct sxrc_port *port, const struct ib_gid_attr *attr)
 {
 	struct sxrc_gid *gid = kzalloc(sizeof(*gid), GFP_KERNEL);
-	struct net_device *ndev;
-	struct sock *sk;
 
 	if (!gid)
 		return NULL;
 
 	memcpy(gid->address, attr->gid.raw, sizeof(gid->address));
+	gid->ndev = rcu_access_pointer(attr->ndev);
 	gid->index = attr->index;
 	if (rdma_read_gid_l2_fields(attr, &gid->vlan_id, NULL))
 		gid->vlan_id = 0xffff;
-
-	rcu_read_lock();
-	sk = sxrc_port_sock(port);
-	ndev = rcu_dereference(attr->ndev);
-	if (sk && ndev && net_eq(dev_net(ndev), sock_net(sk)))
-		gid->ifindex = ndev->ifindex;
-	rcu_read_unlock();
-
 	list_add_tail_rcu(&gid->node, &port->gids);
 	return gid;
 }
@@ -139,17 +102,4 @@ void sxrc_port_del_gid(struct sxrc_gid *gid)
 {
 	list_del_rcu(&gid->node);
 	kfree_rcu(gid, rcu);
-}
-
-/* Find a usable GID. A NULL @address or a zero @ifindex matches any. */
-const struct sxrc_gid *sxrc_port_find_gid(struct sxrc_port *port, const u8 *address, int ifindex)
-{
-	const struct sxrc_gid *gid;
-
-	list_for_each_entry_rcu(gid, &port->gids, node) {
-		if (gid->ifindex && (!ifindex || gid->ifindex == ifindex) &&
-		    (!address || !memcmp(gid->address, address, SXRC_GID_SIZE)))
-			return gid;
-	}
-	return NULL;
 }

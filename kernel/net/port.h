@@ -6,6 +6,7 @@
 #ifndef SXRC_NET_PORT_H
 #define SXRC_NET_PORT_H
 
+#include <linux/if_vlan.h>
 #include <linux/netdevice.h>
 #include <rdma/sxrc_netlink.h>
 
@@ -15,22 +16,24 @@
 struct sxrc_gid {
 	struct list_head node;
 	u8 address[SXRC_GID_SIZE];
-	int ifindex;		/* zero if the interface is in another namespace */
+	const struct net_device *ndev;	/* only compared */
 	u16 index;
 	u16 vlan_id;
 	struct rcu_head rcu;
 };
 
 struct sxrc_port {
+	struct ib_device *ibdev;
+	u64 serial;			/* in the order of attachment */
+
 	/* Under the RTNL. Once detached, a port is so for good. */
 	struct net_device *ndev;	/* NULL when detached */
-	struct sxrc_listener *listener;
-	struct list_head node;		/* among the listener's ports */
-	/* Never bound: it stands for the namespace, and counts bytes in transit. */
+	struct list_head node;		/* in sxrc_ports */
+	struct list_head interfaces;	/* also read under RCU */
+	/* Never bound: it counts the bytes in transit, on all of those interfaces. */
 	struct socket __rcu *sender;
 
 	/* Written under the RTNL, and read anywhere. */
-	int ifindex;
 	bool active;
 	bool forced_down;
 	u32 mtu;			/* the active MTU, in bytes */
@@ -39,15 +42,22 @@ struct sxrc_port {
 	struct list_head gids;		/* the core serialises changes */
 };
 
-int sxrc_port_attach(struct sxrc_port *port, struct net_device *ndev);
+/* Those that are attached. Under the RTNL. */
+extern struct list_head sxrc_ports;
+
+int sxrc_port_attach(struct sxrc_port *port, struct ib_device *ibdev, struct net_device *ndev);
 void sxrc_port_detach(struct sxrc_port *port);
+struct sxrc_port *sxrc_port_of(const struct net_device *ndev);
 bool sxrc_port_refresh(struct sxrc_port *port);
-int sxrc_port_join(struct sxrc_port *port, const u8 *group);
-void sxrc_port_leave(struct sxrc_port *port, const u8 *group);
 
 struct sxrc_gid *sxrc_port_add_gid(struct sxrc_port *port, const struct ib_gid_attr *attr);
 void sxrc_port_del_gid(struct sxrc_gid *gid);
-const struct sxrc_gid *sxrc_port_find_gid(struct sxrc_port *port, const u8 *address, int ifindex);
+
+/* What the core takes GIDs from. It gives a VLAN's only to a device on the parent. */
+static inline struct net_device *sxrc_port_base(const struct sxrc_port *port)
+{
+	return is_vlan_dev(port->ndev) ? vlan_dev_real_dev(port->ndev) : port->ndev;
+}
 
 static inline struct sock *sxrc_port_sock(struct sxrc_port *port)
 {

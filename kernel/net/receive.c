@@ -1,66 +1,72 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-#include <net/sock.h>
+#include <net/ip.h>
+#include <net/ipv6.h>
 
+#include "net/interface.h"
 #include "net/receive.h"
-#include "net/socket.h"
 
 #define BTH_QPN_OFFSET 5
 
-static void hand_over(struct sxrc_port *port, const struct sxrc_gid *gid, struct sk_buff *skb)
+static void hand_over(struct sxrc_destination to, struct sk_buff *skb)
 {
 	struct sxrc_arrival *arrival = sxrc_arrival(skb);
 
-	if (gid) {
-		arrival->ifindex = gid->ifindex;
-		arrival->gid_index = gid->index;
-		arrival->vlan_id = gid->vlan_id;
+	if (to.gid) {
+		arrival->netns = sxrc_interface_netns(to.interface);
+		arrival->ifindex = to.interface->ifindex;
+		arrival->gid_index = to.gid->index;
+		arrival->vlan_id = to.gid->vlan_id;
 	}
 	/* It may wait in an inbox, past the life of both. */
 	skb_dst_drop(skb);
 	skb->dev = NULL;
 	skb_orphan(skb);
-	sxrc_port_deliver(port, skb);
+	sxrc_port_deliver(to.interface->port, skb);
 }
 
-static void deliver_multicast(struct sxrc_listener *listener, struct sk_buff *skb)
+static void deliver_multicast(struct sxrc_listener *listener, struct sk_buff *skb, int ifindex)
 {
-	struct sxrc_port *port;
+	struct sxrc_destination to;
 
 	sxrc_arrival(skb)->multicast = true;
-	list_for_each_entry_rcu(port, &listener->ports, node) {
-		const struct sxrc_gid *gid = sxrc_port_find_gid(port, NULL, skb->dev->ifindex);
-		struct sk_buff *copy = gid ? skb_clone(skb, GFP_ATOMIC | __GFP_NOWARN) : NULL;
+	list_for_each_entry_rcu(to.interface, &listener->interfaces, listener_node) {
+		struct sk_buff *copy;
 
+		if (to.interface->ifindex != ifindex)
+			continue;
+		to.gid = sxrc_interface_find_gid(to.interface, NULL);
+		copy = skb_clone(skb, GFP_ATOMIC | __GFP_NOWARN);
 		if (copy)
-			hand_over(port, gid, copy);
+			hand_over(to, copy);
+		else
+			sxrc_port_report_drop(to.interface->port, skb, SXRC_REASON_NO_MEMORY);
 	}
 	consume_skb(skb);
 }
 
-/*
- * As with an adapter, a packet must come in on the interface that has its
- * destination address, unless it never left this host. Devices on an interface
- * and on its VLAN have GIDs in common; there the QP number decides.
- */
-static void deliver_unicast(struct sxrc_listener *listener, struct sk_buff *skb, const u8 *address)
+/* Who tells of a stray: the device with its address, the one on its interface, or any. */
+static const struct sxrc_interface *find_witness(struct sxrc_listener *listener, int ifindex,
+						 const u8 *address, u32 qpn)
 {
-	int ifindex = skb->dev->flags & IFF_LOOPBACK ? 0 : skb->dev->ifindex;
-	struct sxrc_port *port, *best = NULL;
-	const struct sxrc_gid *best_gid = NULL;
+	const struct sxrc_interface *interface;
 
-	list_for_each_entry_rcu(port, &listener->ports, node) {
-		const struct sxrc_gid *gid = sxrc_port_find_gid(port, address, ifindex);
+	interface = sxrc_destination_find(listener, 0, address, qpn).interface ?:
+		    sxrc_destination_find(listener, ifindex, NULL, qpn).interface;
+	return interface ?:
+	       list_first_or_null_rcu(&listener->interfaces, struct sxrc_interface, listener_node);
+}
 
-		if (gid ? !best_gid || !sxrc_port_has_qp(best, sxrc_arrival(skb)->qpn) :
-			  !best && port->ifindex == skb->dev->ifindex) {
-			best = port;
-			best_gid = gid;
-		}
-	}
-	if (best)
-		hand_over(best, best_gid, skb);
-	else
-		kfree_skb(skb);
+/* The interface that a packet came in by. Within a VRF, skb->dev is the VRF itself. */
+static int ingress_of(struct sk_buff *skb, bool ipv4)
+{
+	return (ipv4 ? inet_sdif(skb) : inet6_sdif(skb)) ?: skb->dev->ifindex;
+}
+
+/* A VRF is its members' loopback interface. */
+static bool is_looped_back(const struct sk_buff *skb, int ingress)
+{
+	return ingress == skb->dev->ifindex &&
+	       (skb->dev->flags & IFF_LOOPBACK || netif_is_l3_master(skb->dev));
 }
 
 static bool is_readable(struct sk_buff *skb)
@@ -75,26 +81,41 @@ static bool is_readable(struct sk_buff *skb)
 int sxrc_udp_receive(struct sock *sk, struct sk_buff *skb)
 {
 	struct sxrc_listener *listener = rcu_dereference_sk_user_data(sk);
+	struct sxrc_destination to;
 	struct sxrc_path path;
-	u8 qpn[3] = {};
+	u8 number[3] = {};
+	bool readable;
+	int ingress;
+	u32 qpn;
 
-	if (!listener || !is_readable(skb)) {
-		kfree_skb(skb);
+	if (!listener)
+		goto drop;
+
+	sxrc_ip_parse(&path, skb_network_header(skb));
+	ingress = ingress_of(skb, ip_hdr(skb)->version == 4);
+	readable = is_readable(skb);
+	/* One too short to have a number goes to QP 0, which does not exist. */
+	if (readable)
+		skb_copy_bits(skb, SXRC_UDP_SIZE + BTH_QPN_OFFSET, number, sizeof(number));
+	qpn = get_unaligned_be24(number);
+	*sxrc_arrival(skb) = (struct sxrc_arrival) { .qpn = qpn, .from_wire = true };
+
+	if (readable && sxrc_gid_is_multicast(path.local)) {
+		deliver_multicast(listener, skb, ingress);
 		return 0;
 	}
 
-	/* One too short to have a number goes to QP 0, which does not exist. */
-	skb_copy_bits(skb, SXRC_UDP_SIZE + BTH_QPN_OFFSET, qpn, sizeof(qpn));
-	*sxrc_arrival(skb) = (struct sxrc_arrival) {
-		.qpn = get_unaligned_be24(qpn),
-		.from_wire = true,
-	};
-
-	sxrc_ip_parse(&path, skb_network_header(skb));
-	if (sxrc_gid_is_multicast(path.local))
-		deliver_multicast(listener, skb);
-	else
-		deliver_unicast(listener, skb, path.local);
+	to = sxrc_destination_find(listener, is_looped_back(skb, ingress) ? 0 : ingress,
+				   path.local, qpn);
+	to.interface = to.interface ?: find_witness(listener, ingress, path.local, qpn);
+	if (to.interface && readable) {
+		hand_over(to, skb);
+		return 0;
+	}
+	if (to.interface)
+		sxrc_port_report_drop(to.interface->port, skb, SXRC_REASON_NO_MEMORY);
+drop:
+	kfree_skb(skb);
 	return 0;
 }
 
@@ -114,9 +135,12 @@ enum sxrc_reason sxrc_udp_open(const struct sk_buff *skb, struct sxrc_cursor *cu
 	u32 crc;
 
 	sxrc_ip_parse(path, ip);
+	path->netns = arrival->netns;
 	path->ifindex = arrival->ifindex;
 	path->gid_index = arrival->gid_index;
 	path->vlan_id = arrival->vlan_id;
+	/* For replies that have no path of their own. A VLAN's ingress map sets it. */
+	path->priority = skb->priority & SXRC_PRIORITY_BITS;
 
 	sxrc_cursor_skip(cursor, SXRC_UDP_SIZE);
 	scan = *cursor;

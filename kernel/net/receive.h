@@ -13,6 +13,7 @@
 
 /* What the control block of an skb holds, from its arrival on. */
 struct sxrc_arrival {
+	u64 netns;
 	u32 qpn;
 	int ifindex;		/* zero if no GID matches its destination */
 	u16 gid_index;
@@ -32,7 +33,8 @@ enum sxrc_reason sxrc_udp_open(const struct sk_buff *skb, struct sxrc_cursor *cu
 			       struct sxrc_packet *p, struct sxrc_path *path);
 
 /* The layer above supplies these. They run in softirq context. */
-bool sxrc_port_has_qp(struct sxrc_port *port, u32 qpn);
 void sxrc_port_deliver(struct sxrc_port *port, struct sk_buff *skb);
+void sxrc_port_report_drop(struct sxrc_port *port, const struct sk_buff *skb,
+			   enum sxrc_reason reason);
 
 #endif /* SXRC_NET_RECEIVE_H */

@@ -12,17 +12,13 @@
  * Whether answers to the path's local GID would reach us. The core makes up GID
  * 0 from the MAC address, whether or not the interface has that IPv6 address.
  */
-bool sxrc_route_has_source(struct sxrc_port *port, const struct sxrc_path *path)
+bool sxrc_route_has_source(const struct sxrc_interface *interface, const struct sxrc_path *path)
 {
-	struct sock *sk = sxrc_port_sock(port);
-	struct net_device *ndev;
+	struct net *net = interface->listener->net;
 
-	ndev = sk ? dev_get_by_index_rcu(sock_net(sk), path->ifindex) : NULL;
-	if (!ndev)
-		return false;
 	if (sxrc_path_is_ipv4(path))
-		return __ip_dev_find(sock_net(sk), path->local_words[3], false);
-	return ipv6_chk_addr_and_flags(sock_net(sk), (const struct in6_addr *)path->local, ndev,
+		return __ip_dev_find(net, path->local_words[3], false);
+	return ipv6_chk_addr_and_flags(net, (const struct in6_addr *)path->local, interface->ndev,
 				       false, true, IFA_F_DADFAILED);
 }
 
@@ -53,24 +49,42 @@ static struct dst_entry *look_up_ipv6(struct net *net, const struct sxrc_path *p
 	return ip6_dst_lookup_flow(net, NULL, &flow, NULL);
 }
 
-static void classify(struct sxrc_route *route, struct sxrc_port *port)
+/* Where on this host a packet for QP @qpn would arrive, if it is looped back. */
+static struct sxrc_destination find_peer(const struct sxrc_interface *source,
+					 const struct sxrc_path *path, u32 qpn)
+{
+	struct sxrc_destination peer;
+
+	peer = sxrc_destination_find(source->listener, source->ifindex, path->remote, qpn);
+	return peer.gid ? peer : sxrc_destination_find(source->listener, 0, path->remote, qpn);
+}
+
+static void classify(struct sxrc_route *route, const struct sxrc_interface *source, u32 own_qpn)
 {
 	const struct net_device *out = READ_ONCE(route->dst->dev);
-	const struct sxrc_gid *peer = NULL;
+	struct sxrc_destination peer = {};
 
 	route->veth = out->rtnl_link_ops && !strcmp(out->rtnl_link_ops->kind, "veth");
-	if (out->flags & IFF_LOOPBACK)
-		peer = sxrc_port_find_gid(port, route->path.remote, route->path.ifindex) ?:
-		       sxrc_port_find_gid(port, route->path.remote, 0);
-	route->local = peer;
-	if (!peer)
+	/* Of several devices with that GID, the QP's own number picks its own. */
+	if (out->flags & IFF_LOOPBACK || netif_is_l3_master(out))
+		peer = find_peer(source, &route->path, own_qpn);
+	route->local = peer.gid && peer.interface->port == source->port;
+	if (!route->local)
 		return;
 
 	route->arrival = route->path;
 	sxrc_path_reverse(&route->arrival);
-	route->arrival.ifindex = peer->ifindex;
-	route->arrival.gid_index = peer->index;
-	route->arrival.vlan_id = peer->vlan_id;
+	sxrc_path_set_end(&route->arrival, peer);
+}
+
+/* Whether a local route's address is also that of another device, which has QP @qpn. */
+bool sxrc_route_leaves_port(const struct sxrc_route *route, struct sxrc_port *port, u32 qpn)
+{
+	const struct sxrc_path *path = &route->path;
+	const struct sxrc_interface *source = sxrc_interface_find(port, path->netns, path->ifindex);
+	const struct sxrc_interface *peer = source ? find_peer(source, path, qpn).interface : NULL;
+
+	return peer && peer->port != port && sxrc_port_has_qp(peer->port, qpn);
 }
 
 /* A multicast route depends on who has joined, which no check would reveal. */
@@ -81,32 +95,33 @@ static bool is_current(const struct sxrc_route *route, const struct sxrc_path *p
 }
 
 enum sxrc_reason sxrc_route_update(struct sxrc_route *route, struct sxrc_port *port,
-				   const struct sxrc_path *path, u16 source_port)
+				   const struct sxrc_path *path, u32 qpn, u32 dest_qpn)
 {
-	struct sock *sk = sxrc_port_sock(port);
 	bool ipv4 = sxrc_path_is_ipv4(path);
+	const struct sxrc_interface *source;
 	struct dst_entry *dst;
 
-	if (!sk || !READ_ONCE(port->active))
+	if (!READ_ONCE(port->active))
 		return SXRC_REASON_PORT_DOWN;
 
-	route->source_port = source_port;
+	route->source_port = rdma_get_udp_sport(path->flow_label, qpn, dest_qpn);
 	if (is_current(route, path))
 		return SXRC_OK;
 
 	sxrc_route_release(route);
-	if (!sxrc_route_has_source(port, path))
+	source = sxrc_interface_find(port, path->netns, path->ifindex);
+	if (!source || !sxrc_route_has_source(source, path))
 		return SXRC_REASON_NO_ADDRESS;
 
-	dst = ipv4 ? look_up_ipv4(sock_net(sk), path, source_port) :
-		     look_up_ipv6(sock_net(sk), path, source_port);
+	dst = ipv4 ? look_up_ipv4(source->listener->net, path, route->source_port) :
+		     look_up_ipv6(source->listener->net, path, route->source_port);
 	if (IS_ERR(dst))
 		return SXRC_REASON_NO_ROUTE;
 
 	route->dst = dst;
 	route->cookie = ipv4 ? 0 : rt6_get_cookie(container_of(dst, struct rt6_info, dst));
 	route->path = *path;
-	classify(route, port);
+	classify(route, source, qpn);
 	return SXRC_OK;
 }
 

@@ -8,7 +8,7 @@
 
 #include <rdma/sxrc_reason.h>
 
-#include "net/port.h"
+#include "net/interface.h"
 
 struct sxrc_route {
 	struct dst_entry *dst;
@@ -22,9 +22,10 @@ struct sxrc_route {
 	struct sxrc_path arrival;
 };
 
-bool sxrc_route_has_source(struct sxrc_port *port, const struct sxrc_path *path);
+bool sxrc_route_has_source(const struct sxrc_interface *interface, const struct sxrc_path *path);
 enum sxrc_reason sxrc_route_update(struct sxrc_route *route, struct sxrc_port *port,
-				   const struct sxrc_path *path, u16 source_port);
+				   const struct sxrc_path *path, u32 qpn, u32 dest_qpn);
+bool sxrc_route_leaves_port(const struct sxrc_route *route, struct sxrc_port *port, u32 qpn);
 void sxrc_route_release(struct sxrc_route *route);
 
 #endif /* SXRC_NET_ROUTING_H */

@@ -6,114 +6,115 @@
 
 static LIST_HEAD(listeners);
 
-static int open_socket(struct net *net, int family, struct sxrc_listener *listener,
-		       struct socket **sock)
+/*
+ * A VRF's socket and the namespace's own clash, unless both allow the port to be
+ * reused. They do so only while one is being bound, and then only to root.
+ */
+static bool allow_reuse(struct net *net, bool allow)
 {
-	/* RoCEv2 has its own CRC, and normally leaves the UDP checksum zero. */
-	struct udp_port_cfg port = {
-		.family = family,
-		.local_udp_port = htons(SXRC_UDP_PORT),
-		.ipv6_v6only = true,
+	struct sxrc_listener *listener;
+	bool any = false;
+
+	list_for_each_entry(listener, &listeners, node) {
+		if (!net_eq(listener->net, net))
+			continue;
+		for (int i = 0; i < ARRAY_SIZE(listener->sockets) && listener->sockets[i]; i++)
+			listener->sockets[i]->sk->sk_reuseport = allow;
+		any = true;
+	}
+	return any;
+}
+
+static int bind_port(struct socket *sock, int vrf)
+{
+	/* The port is in the same place in both families, and zeros are any address. */
+	struct sockaddr_in6 any = {
+		.sin6_family = sock->sk->sk_family,
+		.sin6_port = htons(SXRC_UDP_PORT),
 	};
+	struct sock *sk = sock->sk;
+	int err;
+
+	SOCK_INODE(sock)->i_uid = GLOBAL_ROOT_UID;
+	sk->sk_uid = GLOBAL_ROOT_UID;
+	sk->sk_bound_dev_if = vrf;
+	sk->sk_reuseport = allow_reuse(sock_net(sk), true);
+	err = kernel_bind(sock, (void *)&any, sizeof(any));
+	sk->sk_reuseport = false;
+	allow_reuse(sock_net(sk), false);
+	return err;
+}
+
+/* udp_sock_create() would bind it before it could be told to reuse the port. */
+static int open_socket(struct sxrc_listener *listener, int family, struct socket **result)
+{
 	struct udp_tunnel_sock_cfg tunnel = {
 		.sk_user_data = listener,
 		.encap_type = 1,
 		.encap_rcv = sxrc_udp_receive,
 	};
-	int err = udp_sock_create(net, &port, sock);
+	struct socket *sock;
+	int err = sock_create_kern(listener->net, family, SOCK_DGRAM, IPPROTO_UDP, &sock);
 
+	if (err)
+		return err;
+
+	sock->sk->sk_ipv6only = family == AF_INET6;
+	/* RoCEv2 has its own CRC, and normally leaves the UDP checksum zero. */
+	udp_set_no_check6_rx(sock->sk, true);
+	err = bind_port(sock, listener->vrf);
 	if (err) {
-		*sock = NULL;
+		sock_release(sock);
 		return err;
 	}
-	setup_udp_tunnel_sock(net, (*sock)->sk, &tunnel);
+	setup_udp_tunnel_sock(listener->net, sock->sk, &tunnel);
 	/* Tunnels want checksums worked out for what they carry. RoCEv2 does not. */
-	inet_dec_convert_csum((*sock)->sk);
+	inet_dec_convert_csum(sock->sk);
+	*result = sock;
 	return 0;
 }
 
-static void close_listener(struct sxrc_listener *listener)
+/* The listener that hears @ndev. If it is new, the caller gives it an interface. */
+struct sxrc_listener *sxrc_listener_open(struct net_device *ndev)
 {
-	if (listener->ipv6)
-		udp_tunnel_sock_release(listener->ipv6->sk);
-	if (listener->ipv4)
-		udp_tunnel_sock_release(listener->ipv4->sk);
-	/* A packet may still be on its way through a socket, and this module. */
-	synchronize_net();
-	kfree(listener);
-}
-
-static struct sxrc_listener *open_listener(struct net *net)
-{
-	struct sxrc_listener *listener = kzalloc(sizeof(*listener), GFP_KERNEL);
+	struct sxrc_listener *listener;
 	int err;
 
+	ASSERT_RTNL();
+	list_for_each_entry(listener, &listeners, node) {
+		if (sxrc_listener_hears(listener, ndev))
+			return listener;
+	}
+
+	listener = kzalloc(sizeof(*listener), GFP_KERNEL);
 	if (!listener)
 		return ERR_PTR(-ENOMEM);
+	INIT_LIST_HEAD(&listener->node);
+	INIT_LIST_HEAD(&listener->interfaces);
+	listener->net = dev_net(ndev);
+	listener->vrf = l3mdev_master_ifindex(ndev);
 
-	INIT_LIST_HEAD(&listener->ports);
-	err = open_socket(net, AF_INET, listener, &listener->ipv4) ?:
-	      open_socket(net, AF_INET6, listener, &listener->ipv6);
+	err = open_socket(listener, AF_INET, &listener->sockets[0]) ?:
+	      open_socket(listener, AF_INET6, &listener->sockets[1]);
 	if (err && err != -EAFNOSUPPORT) {
-		close_listener(listener);
+		sxrc_listener_close_if_idle(listener);
 		return ERR_PTR(err);
 	}
 	list_add(&listener->node, &listeners);
 	return listener;
 }
 
-static struct sxrc_listener *find_listener(struct net *net)
+void sxrc_listener_close_if_idle(struct sxrc_listener *listener)
 {
-	struct sxrc_listener *listener;
+	bool idle = list_empty(&listener->interfaces);
 
 	ASSERT_RTNL();
-	list_for_each_entry(listener, &listeners, node) {
-		if (net_eq(sock_net(listener->ipv4->sk), net))
-			return listener;
+	for (int i = 0; idle && i < ARRAY_SIZE(listener->sockets) && listener->sockets[i]; i++)
+		udp_tunnel_sock_release(listener->sockets[i]->sk);
+	/* A packet may still be on its way through a socket, and this module. */
+	synchronize_net();
+	if (idle) {
+		list_del(&listener->node);
+		kfree(listener);
 	}
-	return NULL;
-}
-
-int sxrc_listener_add(struct sxrc_port *port)
-{
-	struct net *net = dev_net(port->ndev);
-	struct sxrc_listener *listener = find_listener(net) ?: open_listener(net);
-
-	if (IS_ERR(listener))
-		return PTR_ERR(listener);
-
-	port->listener = listener;
-	list_add_tail_rcu(&port->node, &listener->ports);
-	return 0;
-}
-
-/* Includes an RCU grace period. */
-void sxrc_listener_remove(struct sxrc_port *port)
-{
-	struct sxrc_listener *listener = port->listener;
-
-	ASSERT_RTNL();
-	list_del_rcu(&port->node);
-	if (!list_empty(&listener->ports)) {
-		synchronize_net();
-		return;
-	}
-	list_del(&listener->node);
-	close_listener(listener);
-}
-
-/* The port attached to @ndev, if any. It stays so while the RTNL is held. */
-struct sxrc_port *sxrc_listener_find_port(struct net_device *ndev)
-{
-	struct sxrc_listener *listener = find_listener(dev_net(ndev));
-	struct sxrc_port *port;
-
-	if (!listener)
-		return NULL;
-
-	list_for_each_entry(port, &listener->ports, node) {
-		if (port->ndev == ndev)
-			return port;
-	}
-	return NULL;
 }

@@ -129,6 +129,8 @@ static bool neighbour_answers(struct sk_buff *skb)
 /* What the stack drops is lost like any other packet. */
 void sxrc_udp_output(struct sk_buff *skb)
 {
+	/* The socket is in the port's namespace, which need not be the route's. */
+	struct net *net = dev_net(READ_ONCE(skb_dst(skb)->dev));
 	struct sock *sk = skb->sk;
 
 	/* What waits for a dead neighbour must not pass for a congested interface. */
@@ -136,9 +138,9 @@ void sxrc_udp_output(struct sk_buff *skb)
 		skb_orphan(skb);
 
 	if (ip_hdr(skb)->version == 4)
-		ip_local_out(sock_net(sk), sk, skb);
+		ip_local_out(net, sk, skb);
 	else
-		ip6_local_out(sock_net(sk), sk, skb);
+		ip6_local_out(net, sk, skb);
 }
 
 /* Start an skb with @room bytes, for packets of @size. */
@@ -161,6 +163,7 @@ static enum sxrc_reason open_batch(struct sxrc_batch *batch, struct sock *sk,
 	skb_set_transport_header(skb, ip_size);
 	sxrc_ip_build(skb->data, &route->path, route->source_port, route->ip_id, room);
 	skb_set_owner_w(skb, sk);
+	skb->priority = route->path.priority;
 	/* A flow of its own, although the socket is shared. */
 	skb_set_hash(skb, hash_32(route->source_port, 32), PKT_HASH_TYPE_L4);
 	skb_dst_set(skb, dst_clone(route->dst));

@@ -55,7 +55,10 @@ void sxrc_inbox_add(struct sxrc_run *run, struct sxrc_qp *qp, struct sk_buff *sk
 
 	if (room)
 		return;
-	if (!closed)
+	if (closed)
+		sxrc_device_explain(dev, qp->engine.qpn, SXRC_REASON_NO_QP,
+				    "QP %u dropped a packet: it is being destroyed", qp->engine.qpn);
+	else
 		sxrc_device_explain(dev, qp->engine.qpn, SXRC_REASON_INBOX_FULL,
 				    "QP %u dropped a packet: they arrive faster than it takes them",
 				    qp->engine.qpn);

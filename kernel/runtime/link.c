@@ -18,7 +18,7 @@ const char *sxrc_link_flaw(enum sxrc_reason reason)
 	case SXRC_REASON_NO_QP:
 		return "there is no such QP";
 	case SXRC_REASON_WRONG_GID:
-		return "that address is not a GID of this device";
+		return "the interface that it came in by has no such GID";
 	case SXRC_REASON_PORT_DOWN:
 		return "the port is down";
 	case SXRC_REASON_NO_ADDRESS:
@@ -56,11 +56,20 @@ static void report_stray(struct sxrc_device *dev, u32 qpn, const struct sxrc_pat
 			    path->remote, qpn, path->local, sxrc_link_flaw(reason));
 }
 
+static enum sxrc_reason send_wire(struct sxrc_run *run, struct sxrc_qp *qp,
+				  const struct sxrc_descriptor *d)
+{
+	return sxrc_udp_send(&run->outbox, &qp->dev->port, &qp->route, &d->packet, d->payload);
+}
+
 static enum sxrc_reason send_local(struct sxrc_run *run, struct sxrc_qp *qp,
 				   struct sxrc_descriptor *d)
 {
 	struct sxrc_qp *peer = xa_load(&qp->dev->qps, d->packet.dest_qpn);
 	struct sk_buff *skb;
+
+	if (!peer && sxrc_route_leaves_port(&qp->route, &qp->dev->port, d->packet.dest_qpn))
+		return send_wire(run, qp, d);
 
 	d->path = &qp->route.arrival;
 	if (!peer) {
@@ -86,17 +95,15 @@ static enum sxrc_reason send_local(struct sxrc_run *run, struct sxrc_qp *qp,
 void sxrc_link_send(struct sxrc_run *run, struct sxrc_qp *qp, struct sxrc_descriptor *d)
 {
 	const struct sxrc_path *path = d->path;
-	struct sxrc_port *port = &qp->dev->port;
 	enum sxrc_reason reason;
 
 	trace_sxrc_send(qp, d);
-	reason = sxrc_route_update(&qp->route, port, path,
-				   rdma_get_udp_sport(path->flow_label, qp->engine.qpn,
-						      d->packet.dest_qpn));
+	reason = sxrc_route_update(&qp->route, &qp->dev->port, path, qp->engine.qpn,
+				   d->packet.dest_qpn);
 	if (!reason && qp->route.local && !READ_ONCE(qp->dev->force_wire))
 		reason = send_local(run, qp, d);
 	else if (!reason)
-		reason = sxrc_udp_send(&run->outbox, port, &qp->route, &d->packet, d->payload);
+		reason = send_wire(run, qp, d);
 
 	if (reason)
 		sxrc_explain(&qp->engine, reason, "could not send a packet from %pI6c to %pI6c: %s",
@@ -124,6 +131,15 @@ static noinline void drop_stray(struct sxrc_device *dev, struct sk_buff *skb,
 	reason = sxrc_udp_open(skb, &cursor, &packet, &path) ?: reason;
 	report_stray(dev, sxrc_arrival(skb)->qpn, &path, reason);
 	kfree_skb(skb);
+}
+
+void sxrc_port_report_drop(struct sxrc_port *port, const struct sk_buff *skb,
+			   enum sxrc_reason reason)
+{
+	struct sxrc_path path;
+
+	sxrc_ip_parse(&path, skb_network_header(skb));
+	report_stray(sxrc_port_device(port), sxrc_arrival(skb)->qpn, &path, reason);
 }
 
 bool sxrc_port_has_qp(struct sxrc_port *port, u32 qpn)

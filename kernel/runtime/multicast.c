@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include <linux/jhash.h>
+#include <linux/nsproxy.h>
 #include <linux/rtnetlink.h>
 
+#include "net/group.h"
+#include "net/receive.h"
 #include "runtime/link.h"
 #include "runtime/multicast.h"
 
@@ -10,6 +13,9 @@ struct attachment {
 	struct hlist_node node;
 	union ib_gid group;
 	struct sxrc_qp *qp;
+	/* The interface that has joined. The QP hears the group in its namespace only. */
+	u64 netns;
+	int ifindex;
 	struct rcu_head rcu;
 };
 
@@ -35,15 +41,29 @@ static struct attachment *find(struct sxrc_qp *qp, const union ib_gid *group, u3
 	return found;
 }
 
+/* The verb names no GID. A caller in a container means the container's interface. */
+static const struct sxrc_interface *choose_interface(struct sxrc_port *port)
+{
+	const struct sxrc_interface *own = sxrc_interface_of(port, port->ndev);
+	u64 netns = current->nsproxy->net_ns->net_cookie;
+
+	if (own && sxrc_interface_netns(own) == netns)
+		return own;
+	return sxrc_interface_find(port, netns, 0) ?: own;
+}
+
 static int attach(struct sxrc_qp *qp, const union ib_gid *group)
 {
 	struct sxrc_device *dev = qp->dev;
+	const struct sxrc_interface *interface = choose_interface(&dev->port);
 	struct attachment *a;
 	u32 members;
 	int err;
 
 	if (find(qp, group, &members))
 		return -EEXIST;
+	if (!interface)
+		return -ENODEV;
 	if (members == SXRC_MAX_GROUP_QPS || (!members && dev->groups == SXRC_MAX_GROUPS))
 		return -ENOMEM;
 
@@ -52,8 +72,10 @@ static int attach(struct sxrc_qp *qp, const union ib_gid *group)
 		return -ENOMEM;
 	a->group = *group;
 	a->qp = qp;
+	a->netns = sxrc_interface_netns(interface);
+	a->ifindex = interface->ifindex;
 
-	err = sxrc_port_join(&dev->port, a->group.raw);
+	err = sxrc_group_join(interface->ndev, a->group.raw);
 	if (err) {
 		kfree(a);
 		return err;
@@ -75,6 +97,7 @@ int sxrc_multicast_attach(struct sxrc_qp *qp, const union ib_gid *group)
 
 int sxrc_multicast_detach(struct sxrc_qp *qp, const union ib_gid *group)
 {
+	const struct sxrc_interface *interface;
 	struct attachment *a;
 	u32 members;
 
@@ -83,7 +106,9 @@ int sxrc_multicast_detach(struct sxrc_qp *qp, const union ib_gid *group)
 	if (a) {
 		hash_del_rcu(&a->node);
 		qp->dev->groups -= members == 1;
-		sxrc_port_leave(&qp->dev->port, a->group.raw);
+		interface = sxrc_interface_find(&qp->dev->port, a->netns, a->ifindex);
+		if (interface)
+			sxrc_group_leave(interface->ndev, a->group.raw);
 		kfree_rcu(a, rcu);
 	}
 	rtnl_unlock();
@@ -100,7 +125,8 @@ void sxrc_multicast_deliver(struct sxrc_run *run, struct sxrc_device *dev, struc
 	hash_for_each_possible_rcu(dev->attachments, a, node, hash_group(path.local)) {
 		struct sk_buff *copy;
 
-		if (memcmp(a->group.raw, path.local, SXRC_GID_SIZE))
+		if (memcmp(a->group.raw, path.local, SXRC_GID_SIZE) ||
+		    a->netns != sxrc_arrival(skb)->netns)
 			continue;
 
 		copy = skb_clone(skb, GFP_ATOMIC | __GFP_NOWARN);

@@ -91,6 +91,10 @@ static enum sxrc_reason check_source(struct sxrc_engine *e, const struct sxrc_de
 	if (sxrc_engine_is_datagram(e) || sxrc_path_same_ends(d->path, &e->attr.path))
 		return SXRC_OK;
 
+	if (!sxrc_path_same_interface(d->path, &e->attr.path))
+		return sxrc_explain(e, SXRC_REASON_WRONG_GID,
+				    "dropped a packet (%s) for %pI6c, GID %u: its own GID %u is on another interface",
+				    name, d->path->local, d->path->gid_index, e->attr.path.gid_index);
 	return sxrc_explain(e, SXRC_REASON_WRONG_GID,
 			    "dropped a packet (%s) from %pI6c to %pI6c: it connects %pI6c to %pI6c",
 			    name, d->path->remote, d->path->local,

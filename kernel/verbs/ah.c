@@ -16,18 +16,22 @@ static struct sxrc_ib_ah *to_sxrc_ib_ah(struct ib_ah *ibah)
 	return container_of(ibah, struct sxrc_ib_ah, ibah);
 }
 
-static int find_source(struct sxrc_port *port, struct sxrc_path *path)
+/* Complete @path from its GID index. Returns NULL, or why that GID is of no use. */
+static const char *find_source(struct sxrc_port *port, struct sxrc_path *path)
 {
-	const struct sxrc_gid *gid;
+	struct sxrc_destination source;
 
-	list_for_each_entry_rcu(gid, &port->gids, node) {
-		if (gid->index != path->gid_index)
+	list_for_each_entry_rcu(source.gid, &port->gids, node) {
+		if (source.gid->index != path->gid_index)
 			continue;
-		path->ifindex = gid->ifindex;
-		path->vlan_id = gid->vlan_id;
-		return sxrc_route_has_source(port, path) ? 0 : -EADDRNOTAVAIL;
+		source.interface = sxrc_interface_of(port, source.gid->ndev);
+		if (!source.interface)
+			return "its namespace cannot see the device, or has UDP port 4791 in use";
+		sxrc_path_set_end(path, source);
+		if (sxrc_route_has_source(source.interface, path))
+			return NULL;
 	}
-	return -EADDRNOTAVAIL;
+	return "the interface does not have that address";
 }
 
 /* A source GID that could never get an answer is refused here and now. */
@@ -35,7 +39,7 @@ int sxrc_path_from_attr(struct sxrc_device *dev, u32 qpn, const struct rdma_ah_a
 			struct sxrc_path *path)
 {
 	const struct ib_global_route *grh = rdma_ah_read_grh(attr);
-	int err;
+	const char *flaw;
 
 	if (!(rdma_ah_get_ah_flags(attr) & IB_AH_GRH))
 		return -EINVAL;
@@ -44,6 +48,7 @@ int sxrc_path_from_attr(struct sxrc_device *dev, u32 qpn, const struct rdma_ah_a
 		/* Adapters ignore the excess bits, and UCX sets them all. */
 		.flow_label = grh->flow_label & IB_GRH_FLOWLABEL_MASK,
 		.gid_index = grh->sgid_attr->index,
+		.priority = rdma_ah_get_sl(attr) & SXRC_PRIORITY_BITS,
 		.traffic_class = grh->traffic_class,
 		.hop_limit = grh->hop_limit ?: IPDEFTTL,
 	};
@@ -53,13 +58,14 @@ int sxrc_path_from_attr(struct sxrc_device *dev, u32 qpn, const struct rdma_ah_a
 		return -EINVAL;
 
 	rcu_read_lock();
-	err = find_source(&dev->port, path);
+	flaw = find_source(&dev->port, path);
 	rcu_read_unlock();
-	if (err)
-		sxrc_device_explain(dev, qpn, SXRC_REASON_NO_ADDRESS,
-				    "GID %u cannot be a source: the interface does not have the address %pI6c",
-				    path->gid_index, path->local);
-	return err;
+	if (!flaw)
+		return 0;
+
+	sxrc_device_explain(dev, qpn, SXRC_REASON_NO_ADDRESS, "GID %u, %pI6c, cannot be a source: %s",
+			    path->gid_index, path->local, flaw);
+	return -EADDRNOTAVAIL;
 }
 
 static int publish(struct sxrc_device *dev, struct sxrc_ah *ah, u32 *number, gfp_t gfp)

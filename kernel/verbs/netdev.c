@@ -3,12 +3,10 @@
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
 #include <linux/if_arp.h>
-#include <linux/if_vlan.h>
 #include <linux/inetdevice.h>
 #include <net/addrconf.h>
 #include <rdma/rdma_netlink.h>
 
-#include "net/socket.h"
 #include "verbs/verbs.h"
 
 static struct workqueue_struct *rescans;
@@ -57,25 +55,48 @@ static void lose_interface(struct sxrc_device *dev)
 	unregister_soon(dev);
 }
 
+static void update_interfaces(struct sxrc_device *dev)
+{
+	if (sxrc_interfaces_update(&dev->port))
+		sxrc_device_release_routes(dev);
+}
+
+/* An interface has come or gone, or has changed its namespace or its place in a stack. */
+static void follow_stack(struct net_device *ndev)
+{
+	struct sxrc_port *port;
+
+	list_for_each_entry(port, &sxrc_ports, node) {
+		if (sxrc_interfaces_concern(port, ndev))
+			update_interfaces(sxrc_port_device(port));
+	}
+}
+
 static int netdev_event(struct notifier_block *block, unsigned long event, void *info)
 {
-	struct sxrc_port *port = sxrc_listener_find_port(netdev_notifier_info_to_dev(info));
-
-	if (!port)
-		return NOTIFY_DONE;
+	struct net_device *ndev = netdev_notifier_info_to_dev(info);
+	struct sxrc_port *port = sxrc_port_of(ndev);
 
 	switch (event) {
 	case NETDEV_UNREGISTER:
-		lose_interface(sxrc_port_device(port));
+		if (port)
+			lose_interface(sxrc_port_device(port));
+		fallthrough;
+	case NETDEV_REGISTER:
+	case NETDEV_CHANGEUPPER:
+		follow_stack(ndev);
 		break;
 	case NETDEV_UP:
+		follow_stack(ndev);
+		fallthrough;
 	case NETDEV_DOWN:
 	case NETDEV_CHANGE:
 	case NETDEV_CHANGEMTU:
-		sxrc_device_refresh(sxrc_port_device(port));
+		if (port)
+			sxrc_device_refresh(sxrc_port_device(port));
 		break;
 	}
-	return NOTIFY_OK;
+	return NOTIFY_DONE;
 }
 
 static void rescan(struct work_struct *work)
@@ -120,10 +141,13 @@ static int sxrc_enable_driver(struct ib_device *ibdev)
 	struct sxrc_device *dev = to_sxrc_device(ibdev);
 
 	rtnl_lock();
-	if (!dev->port.ndev)
+	if (dev->port.ndev) {
+		update_interfaces(dev);
+		if (dev->news_missed)
+			announce_port(dev);
+	} else {
 		unregister_soon(dev);
-	else if (dev->news_missed)
-		announce_port(dev);
+	}
 	rtnl_unlock();
 	return 0;
 }
@@ -139,19 +163,14 @@ static int attach(struct sxrc_device *dev, const char *name, struct net_device *
 	ASSERT_RTNL();
 	if (ndev->reg_state != NETREG_REGISTERED)
 		return -ENODEV;
-	if (sxrc_listener_find_port(ndev))
+	if (sxrc_port_of(ndev))
 		return -EEXIST;
 
-	err = sxrc_port_attach(&dev->port, ndev);
+	err = sxrc_port_attach(&dev->port, &dev->ibdev, ndev);
 	if (err == -EADDRINUSE)
 		pr_err("cannot add %s: UDP port %d is in use in the namespace of %s (is rdma_rxe loaded?)\n",
 		       name, SXRC_UDP_PORT, ndev->name);
-	if (err)
-		return err;
-
-	/* The core gives a VLAN's addresses only to a device on its parent. */
-	return ib_device_set_netdev(&dev->ibdev, is_vlan_dev(ndev) ? vlan_dev_real_dev(ndev) : ndev,
-				    SXRC_PORT_NUM);
+	return err ?: ib_device_set_netdev(&dev->ibdev, sxrc_port_base(&dev->port), SXRC_PORT_NUM);
 }
 
 static int sxrc_newlink(const char *name, struct net_device *ndev)

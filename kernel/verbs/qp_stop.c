@@ -51,3 +51,19 @@ void sxrc_device_fail_qps(struct sxrc_device *dev, enum sxrc_reason reason, cons
 	}
 	mutex_unlock(&dev->qps_lock);
 }
+
+/* Each QP looks its route up again when it next sends. */
+void sxrc_device_release_routes(struct sxrc_device *dev)
+{
+	struct sxrc_qp *qp;
+	unsigned long qpn;
+
+	mutex_lock(&dev->qps_lock);
+	xa_for_each(&dev->qps, qpn, qp) {
+		sxrc_qp_pause(qp->ibqp);
+		sxrc_route_release(&qp->route);
+		sxrc_qp_unpause(qp->ibqp);
+		cond_resched();
+	}
+	mutex_unlock(&dev->qps_lock);
+}

@@ -14,6 +14,7 @@
 #define SXRC_IPV6_SIZE	40
 #define SXRC_UDP_SIZE	8
 #define SXRC_GRH_SIZE	40
+#define SXRC_PRIORITY_BITS 0x07	/* of the service level */
 #define SXRC_ECN_BITS	0x03	/* of the traffic class */
 
 /* The way to a peer or from it, always as seen from this end. */
@@ -26,10 +27,14 @@ struct sxrc_path {
 		u8 remote[SXRC_GID_SIZE];
 		__be32 remote_words[4];
 	};
+	/* The interface that has the local GID, and its namespace's cookie. */
+	u64 netns;
+	int ifindex;
+
 	u32 flow_label;
-	int ifindex;		/* of the interface that has the local GID */
 	u16 gid_index;
 	u16 vlan_id;
+	u8 priority;		/* the service level */
 	u8 traffic_class;
 	u8 hop_limit;
 };
@@ -45,10 +50,16 @@ static inline u32 sxrc_path_ip_size(const struct sxrc_path *path)
 	return sxrc_path_is_ipv4(path) ? SXRC_IPV4_SIZE : SXRC_IPV6_SIZE;
 }
 
+/* Containers and VRFs on one device may well use the same addresses. */
+static inline bool sxrc_path_same_interface(const struct sxrc_path *a, const struct sxrc_path *b)
+{
+	return a->ifindex == b->ifindex && a->netns == b->netns;
+}
+
 static inline bool sxrc_path_same_ends(const struct sxrc_path *a, const struct sxrc_path *b)
 {
 	return !memcmp(a->remote, b->remote, SXRC_GID_SIZE) &&
-	       !memcmp(a->local, b->local, SXRC_GID_SIZE);
+	       !memcmp(a->local, b->local, SXRC_GID_SIZE) && sxrc_path_same_interface(a, b);
 }
 
 void sxrc_path_reverse(struct sxrc_path *path);

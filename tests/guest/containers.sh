@@ -30,15 +30,8 @@ test_shared() {
 	verbs_containers
 }
 
-leave_exclusive_mode() {
-	ip -all netns delete
-	wait_until 20 rdma system set netns shared
-}
-
-# The mode changes only once all other namespaces are quite gone.
 test_exclusive() {
-	wait_until 20 rdma system set netns exclusive
-	defer leave_exclusive_mode
+	exclusive_mode
 	topology veth
 	add_twin
 	verbs_containers isolation

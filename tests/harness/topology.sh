@@ -148,6 +148,17 @@ topology() {
 	netem "${disturbance[@]}"
 }
 
+leave_exclusive_mode() {
+	ip -all netns delete
+	wait_until 20 rdma system set netns shared
+}
+
+# Confine each device to one namespace. The mode changes only once all others are quite gone.
+exclusive_mode() {
+	wait_until 20 rdma system set netns exclusive
+	defer leave_exclusive_mode
+}
+
 # Remove every device, namespace and interface, whoever made it.
 topology_remove() {
 	local path netns module
