@@ -124,7 +124,7 @@ static ssize_t parent_show(struct device *device, struct device_attribute *attr,
 }
 static DEVICE_ATTR_RO(parent);
 
-/* Adapters' drivers all have these three, and monitoring tools have come to need them. */
+/* Most adapters' drivers have these three, and monitoring tools have come to need them. */
 static ssize_t hca_type_show(struct device *device, struct device_attribute *attr, char *buf)
 {
 	return sysfs_emit(buf, "%s\n", KBUILD_MODNAME);

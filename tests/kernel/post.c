@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* What the kernel's users assume of the three posting verbs. */
+#include <linux/iopoll.h>
+
 #include "pair.h"
 
-#define LONG_CHAIN	8192
-#define ROUNDS		10
+#define LONG_CHAIN	32768
+#define ROUNDS		4
 
 /* RDS panics if a post that succeeds has touched bad_wr. */
 static int sends_set_bad_wr_only_on_failure(struct pair *pair)
@@ -97,46 +99,59 @@ static int an_immediate_needs_no_memory(struct pair *pair)
 
 /* Entry 0 of either array is posted alone, to set the QP going, and then the rest. */
 struct chain {
-	struct ib_cqe cqe;
-	struct completion done;
-	int completed;
+	bool running;
+	bool posting;
 	struct ib_send_wr sends[LONG_CHAIN];
 	struct ib_recv_wr receives[LONG_CHAIN];
 };
 
-/* The chain's first completion spoils its last request, as freeing it might. */
-static void chain_completed(struct ib_cq *cq, struct ib_wc *wc)
+/*
+ * Entry 0's completion keeps the QP running on its CPU until the rest is being
+ * posted. The next completion spoils the last request, as freeing it might.
+ */
+static void notified(struct ib_cq *cq, void *context)
 {
-	struct chain *chain = container_of(wc->wr_cqe, struct chain, cqe);
+	struct chain *chain = context;
+	bool posting;
 
-	if (++chain->completed == 2) {
+	if (chain->running) {
 		WRITE_ONCE(chain->sends[LONG_CHAIN - 1].send_flags, -1);
 		WRITE_ONCE(chain->receives[LONG_CHAIN - 1].num_sge, -1);
+		return;
 	}
-	if (chain->completed == LONG_CHAIN)
-		complete(&chain->done);
+	ib_req_notify_cq(cq, IB_CQ_NEXT_COMP);
+	WRITE_ONCE(chain->running, true);
+	readx_poll_timeout_atomic(READ_ONCE, chain->posting, posting, posting, 1, 50000);
+	udelay(500);
+}
+
+static int post_from(struct ib_qp *qp, struct chain *chain, bool send, int first)
+{
+	return send ? ib_post_send(qp, &chain->sends[first], NULL) :
+		      ib_post_recv(qp, &chain->receives[first], NULL);
 }
 
 static int flush_chain(struct ib_qp *qp, struct chain *chain, bool send)
 {
-	int err = 0;
+	u64 patience = jiffies_to_usecs(END_PATIENCE);
+	struct ib_wc wc;
+	int err, seen;
 
 	memset(chain, 0, sizeof(*chain));
-	chain->cqe.done = chain_completed;
-	init_completion(&chain->done);
-	for (int i = 0; i < LONG_CHAIN; i++) {
-		chain->sends[i].wr_cqe = &chain->cqe;
-		chain->receives[i].wr_cqe = &chain->cqe;
-		if (i > 1) {
-			chain->sends[i - 1].next = &chain->sends[i];
-			chain->receives[i - 1].next = &chain->receives[i];
-		}
+	for (int i = 2; i < LONG_CHAIN; i++) {
+		chain->sends[i - 1].next = &chain->sends[i];
+		chain->receives[i - 1].next = &chain->receives[i];
 	}
 
-	for (int i = 0; i < 2 && !err; i++)
-		err = send ? ib_post_send(qp, &chain->sends[i], NULL) :
-			     ib_post_recv(qp, &chain->receives[i], NULL);
-	return err ?: expect(wait_for_completion_timeout(&chain->done, END_PATIENCE));
+	ib_req_notify_cq(qp->send_cq, IB_CQ_NEXT_COMP);
+	err = post_from(qp, chain, send, 0) ?:
+	      readx_poll_timeout(READ_ONCE, chain->running, seen, seen, 100, patience);
+	WRITE_ONCE(chain->posting, true);
+	err = err ?: expect(!post_from(qp, chain, send, 1));
+	for (int i = 0; i < LONG_CHAIN && !err; i++)
+		err = read_poll_timeout(ib_poll_cq, seen, seen, 100, patience, false,
+					qp->send_cq, 1, &wc);
+	return err;
 }
 
 static int flush_chains(struct side *side, struct ib_cq *cq, struct chain *chain)
@@ -159,17 +174,18 @@ static int flush_chains(struct side *side, struct ib_cq *cq, struct chain *chain
 /* Storage targets keep their requests in memory that a completion frees. */
 static int a_chain_is_read_before_it_starts(struct pair *pair)
 {
-	struct ib_cq *cq = ib_alloc_cq_any(pair->server.end.device, NULL, LONG_CHAIN,
-					   IB_POLL_SOFTIRQ);
-	struct chain *chain;
+	struct chain *chain = kvmalloc(sizeof(*chain), GFP_KERNEL);
+	struct ib_cq_init_attr attr = { .cqe = LONG_CHAIN };
+	struct ib_cq *cq;
 	int err;
 
-	if (IS_ERR(cq))
-		return PTR_ERR(cq);
+	if (!chain)
+		return -ENOMEM;
 
-	chain = kvmalloc(sizeof(*chain), GFP_KERNEL);
-	err = chain ? flush_chains(&pair->server, cq, chain) : -ENOMEM;
-	ib_free_cq(cq);
+	cq = ib_create_cq(pair->server.end.device, notified, NULL, chain, &attr);
+	err = PTR_ERR_OR_ZERO(cq) ?: flush_chains(&pair->server, cq, chain);
+	if (!IS_ERR(cq))
+		ib_destroy_cq(cq);
 	kvfree(chain);
 	return err;
 }
