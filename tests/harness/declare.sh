@@ -34,12 +34,12 @@ plan_add() {
 		id=${1##*/}
 		id=${id%.sh}/${2#test_}
 		[[ $topology == none || $topology == host ]] || id+=@$topology
-		echo "$id $1 $topology $((limit * ${TEST_TIME_FACTOR:-1})) $2"
+		echo "$id $topology $((limit * ${TEST_TIME_FACTOR:-1})) $2 $1"
 	done
 	PLANNED[$2]=1
 }
 
-# Print a line for each test in file $1: ID FILE TOPOLOGY LIMIT FUNCTION
+# Print a line for each test in file $1: ID TOPOLOGY LIMIT FUNCTION FILE
 plan_file() {
 	local name
 	local -A PLANNED=([default]=1)
