@@ -3,19 +3,10 @@
 #
 # sxrc-run, as its users see it.
 
+. "$TOP/tests/runner/lib.sh"
+
 on host
 time_limit 300
-
-# The runner's files and QEMU's command line all name TMPDIR.
-use_private_tmpdir() {
-	mkdir tmp
-	export TMPDIR=$PWD/tmp
-}
-
-assert_nothing_left() {
-	assert_eq "$(ls -A "$TMPDIR")" '' 'the temporary folder'
-	assert_eq "$(pgrep -af "$TMPDIR/" || true)" '' 'the list of processes'
-}
 
 # assert_refused REGEX OPTION...
 assert_refused() {
@@ -38,6 +29,13 @@ test_bad_options() {
 	assert_refused 'not a kernel module' --module /etc/passwd
 	assert_refused 'neither a series' --kernel missing
 	assert_refused 'exactly one readable' --kernel .
+	assert_refused 'there is no user' --user 'no such user'
+	assert_refused '--memlock takes a size' --memlock 64
+	assert_refused '--tty needs a terminal' --tty
+	assert_refused '--guest needs --join' --guest 1
+	assert_refused 'without --nodes' --join 0 --nodes 2
+	assert_refused "as the guest's user" --join 0 --user nobody
+	assert_refused 'no such guest' --join 0 --guest 1
 	assert_status 125 sxrc-run
 	assert_match "$OUTPUT" 'no command given'
 }

@@ -24,7 +24,7 @@ apt_use_private_lists() {
 
 # Print the dependencies of package $1 that match regular expression $2.
 apt_dependencies() {
-	apt-cache "${APT_OPTIONS[@]}" depends -i "$1" |
+	LC_ALL=C apt-cache "${APT_OPTIONS[@]}" depends -i "$1" |
 		sed -n 's/^ *Depends: //p' | { grep -E "$2" || true; }
 }
 

@@ -2,8 +2,19 @@
 
 RUN_DIR := $(DATADIR)/sxrc/run
 RUN_SOURCE := $(DATADIR)/sxrc/module
-RUN_PROGRAMS := sxrc-run build-modules guest/init guest/initramfs-init guest/bin/sxrc-node
+RUN_PROGRAMS := sxrc-run build-modules guest/init guest/initramfs-init
+RUN_PROGRAMS += guest/bin/sxrc-node guest/bin/sxrc-link guest/hosts/ssh
 RUN_PARTS := $(patsubst tools/run/%,%,$(wildcard tools/run/*.sh tools/run/guest/*.sh))
+
+# The server of the guest's files, which only sxrc-run starts.
+SHARE_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tools/run/share/*.c))
+USER_TARGETS += $(BUILD)/lib/sxrc/sxrc-share
+INSTALL_PROGRAMS += $(BUILD)/lib/sxrc/sxrc-share:$(LIBDIR)/sxrc/sxrc-share
+
+$(SHARE_OBJECTS): override CFLAGS += -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64
+$(BUILD)/lib/sxrc/sxrc-share: $(SHARE_OBJECTS)
+	@mkdir -p $(@D)
+	$(CC) $(LDFLAGS) -o $@ $^
 
 # The runner builds the module for the guest's kernel from this copy.
 MODULE_SOURCES := $(shell find kernel include/rdma -type f ! -name '*.sh' 2>/dev/null)

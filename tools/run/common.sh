@@ -31,7 +31,8 @@ cached() {
 
 	shift
 	[[ ! -d $entry ]] || return 0
-	mkdir -p "${entry%/*}" || die "cannot write to the cache; set SXRC_CACHE"
+	{ mkdir -p "${entry%/*}" && : >>"$entry.lock"; } ||
+		die "cannot write to the cache; set SXRC_CACHE"
 	(
 		if ! flock -n 9; then
 			say "waiting for another run that prepares ${entry##*/}"

@@ -52,10 +52,17 @@ kernel_relocate() {
 	[[ -e boot/vmlinuz-$1 ]] || install -D "$modules/vmlinuz" "boot/vmlinuz-$1"
 	kernel_decompress "boot/vmlinuz-$1" "boot/vmlinux-$1"
 	# Modules that most runs load are cheaper to decompress once, here.
-	find "$modules"/kernel/{drivers/infiniband/{core,sw},fs/{9p,netfs,overlayfs},net/9p} \
+	find "$modules"/kernel/{drivers/infiniband/{core,sw},fs/{fuse,overlayfs}} \
 		-name '*.ko.xz' -exec xz -d {} +
 	depmod -b . "$1"
 }
+
+# Does folder $1 hold something of each package that a Debian kernel comes in?
+kernel_is_complete() (
+	cd "$1" 2>/dev/null || exit
+	ls -d boot/vmlinuz-* lib/modules/*/{modules.dep,build/Makefile} \
+		usr/src/linux-headers-*-common/Makefile usr/lib/linux-kbuild-*/scripts &>/dev/null
+)
 
 kernel_fetch() {
 	local parts
@@ -68,6 +75,17 @@ kernel_fetch() {
 	)
 	apt_unpack "linux-image-$1" "linux-headers-$1" "${parts[@]}"
 	kernel_relocate "$1"
+	kernel_is_complete . || die "the packages of Linux $1 lack some of its files"
+}
+
+# Remove kernel $1 from the cache if it is there in part. A run that was waiting
+# for the lock finds the new one whole.
+kernel_discard_incomplete() {
+	[[ -d $1 ]] || return 0
+	{
+		flock 9
+		kernel_is_complete "$1" || rm -rf "$1"
+	} 9>"$1.lock"
 }
 
 # Point the cache's link for series $1 at the newest release.
@@ -80,6 +98,7 @@ kernel_update() {
 		release=$(kernel_newest_release "$1")
 	fi
 	[[ $release ]] || die "this machine's apt sources offer no Debian kernel $1"
+	kernel_discard_incomplete "$CACHE/kernels/$release"
 	cached "$CACHE/kernels/$release" kernel_fetch "$release"
 	ln -s "$release" "$CACHE/kernels/$1.$$"
 	mv -T "$CACHE/kernels/$1.$$" "$CACHE/kernels/$1"
@@ -93,7 +112,9 @@ kernel_select() {
 	KERNEL_ROOT=$1
 	if [[ $1 =~ ^[0-9]+\.[0-9]+$ ]]; then
 		KERNEL_ROOT=$CACHE/kernels/$1
-		[[ -d $KERNEL_ROOT && -z ${OPT_UPDATE-} ]] || kernel_update "$1"
+		if [[ ${OPT_UPDATE-} ]] || ! kernel_is_complete "$KERNEL_ROOT"; then
+			kernel_update "$1"
+		fi
 	fi
 	[[ -d $KERNEL_ROOT ]] ||
 		die "kernel '$1' is neither a series, such as 6.12, nor a folder"

@@ -8,7 +8,7 @@ OPT_NODES=
 OPT_LOSS=
 OPT_DELAY=
 OPT_CAPTURE=
-OPT_TIMEOUT=600
+OPT_TIMEOUT=
 OPT_MEMORY=2048
 OPT_CPUS=2
 OPT_LOG=
@@ -18,17 +18,35 @@ OPT_BARE=
 OPT_MODULES=()
 OPT_NO_MODULE=
 OPT_UPDATE=
+OPT_HOSTS=
+OPT_STDIN=
+OPT_TTY=
+OPT_USER=
+OPT_USER_ID=0
+OPT_USER_GROUP=0
+OPT_USER_GROUPS=
+OPT_USER_HOME=
+OPT_MEMLOCK=
+OPT_JOIN=
+OPT_GUEST=
 
 usage() {
 	cat <<-END
-	Usage: sxrc-run [OPTION...] -- COMMAND [ARGUMENT...]
-	Run COMMAND in a throw-away guest that has an RDMA device, sxrc0.
+	Usage: sxrc-run [OPTION...] [-- COMMAND [ARGUMENT...]]
+	Run COMMAND, or a shell, in a throw-away guest that has an RDMA device, sxrc0.
 
 	  -k, --kernel KERNEL    6.1, 6.12 (default), or a folder holding a kernel
 	  -n, --nodes N          join N nodes (1 to 32), each with its own device
+	      --hosts            make nodes look like hosts: one device each, and ssh
 	      --loss PERCENT     drop this share of the packets between nodes
 	      --delay MS         delay packets between nodes, in each direction
 	      --capture FILE     save the RoCE packets between nodes as pcap
+	      --stdin            pass standard input to COMMAND
+	      --tty              run COMMAND on a terminal, as for gdb
+	      --user NAME        run COMMAND as this user instead of root
+	      --memlock SIZE     limit locked memory, as in 64K (default with --user: 8M)
+	      --join NODE        run COMMAND on this node of a guest that is running
+	      --guest PID        with --join: the guest of this sxrc-run process
 	  -t, --timeout SECONDS  stop the guest after this long (default 600; 0: never)
 	  -m, --memory MIB       the guest's memory (default 2048; or as in 4G)
 	      --cpus N           the guest's processors (default 2)
@@ -41,8 +59,9 @@ usage() {
 	      --update           look for a newer kernel of the series first
 	  -h, --help             show this text
 
-	--loss, --delay and --capture imply two nodes. COMMAND runs on node 0, where
-	'sxrc-node N COMMAND' runs a command on node N.
+	--hosts, --loss, --delay and --capture imply two nodes. COMMAND runs on node 0.
+	There 'sxrc-node N COMMAND' runs a command on node N, and 'sxrc-link N' cuts,
+	heals or slows that node's link.
 
 	The exit status is COMMAND's, or 123 after a kernel warning or crash, 124
 	when time ran out, 125 when the guest could not be set up.
@@ -61,6 +80,27 @@ check_output() {
 		die "$1: cannot write '$2'"
 }
 
+options_set_user() {
+	local entry
+
+	entry=$(getent passwd -- "$1") || die "--user: there is no user '$1'"
+	IFS=: read -r OPT_USER _ OPT_USER_ID OPT_USER_GROUP _ OPT_USER_HOME _ <<<"$entry"
+	OPT_USER_GROUPS=$(id -G -- "$OPT_USER")
+}
+
+# OPT_MEMLOCK is what 'ulimit -l' takes.
+options_set_memlock() {
+	local -A kib=([K]=1 [M]=1024 [G]=1048576)
+
+	if [[ $1 =~ ^([1-9][0-9]{0,8})([KMG])$ ]]; then
+		OPT_MEMLOCK=$((BASH_REMATCH[1] * ${kib[${BASH_REMATCH[2]}]}))
+	elif [[ $1 == 0 || $1 == unlimited ]]; then
+		OPT_MEMLOCK=$1
+	else
+		die "--memlock takes a size with K, M or G, or 0, or unlimited, not '$1'"
+	fi
+}
+
 options_set() {
 	[[ $2 ]] || die "$1 needs a value"
 	case $1 in
@@ -68,6 +108,10 @@ options_set() {
 	-n | --nodes) check_integer "$@" 1 32 && OPT_NODES=$2 ;;
 	-t | --timeout) check_integer "$@" 0 999999999 && OPT_TIMEOUT=$2 ;;
 	--cpus) check_integer "$@" 1 64 && OPT_CPUS=$2 ;;
+	--join) check_integer "$@" 0 31 && OPT_JOIN=$2 ;;
+	--guest) check_integer "$@" 1 999999999 && OPT_GUEST=$2 ;;
+	--user) options_set_user "$2" ;;
+	--memlock) options_set_memlock "$2" ;;
 	--capture) check_output "$@" && OPT_CAPTURE=$2 ;;
 	--log) check_output "$@" && OPT_LOG=$2 ;;
 	--append) OPT_APPEND+=" $2" ;;
@@ -95,34 +139,57 @@ options_set() {
 	esac
 }
 
-options_check() {
-	local wire=$OPT_LOSS$OPT_DELAY$OPT_CAPTURE
+# $1 is an option that was given and that describes a new guest, if any was.
+options_check_session() {
+	if ((${#COMMAND[@]} == 0)); then
+		[[ -t 0 ]] || die "no command given, and no terminal for a shell; see --help"
+		COMMAND=("${SHELL:-/bin/sh}")
+		OPT_TTY=1
+	fi
+	if [[ $OPT_TTY ]]; then
+		[[ -t 0 ]] || die "--tty needs a terminal as standard input"
+		OPT_STDIN=1
+		: "${OPT_TIMEOUT:=0}"
+	fi
+	: "${OPT_TIMEOUT:=600}"
+	[[ -z $OPT_GUEST || $OPT_JOIN ]] || die "--guest needs --join"
+	[[ -z $OPT_JOIN || -z $1 ]] || die "--join takes a guest as it is, without $1"
+	[[ -z $OPT_JOIN || $OPT_USER_ID == 0 ]] ||
+		die "--join runs as the guest's user, or with --user root"
+}
 
-	((${#COMMAND[@]})) || die "no command given; see --help"
+options_check_guest() {
+	local wire=$OPT_HOSTS$OPT_LOSS$OPT_DELAY$OPT_CAPTURE
+
 	[[ -z $OPT_BARE || -z $wire$OPT_NODES ]] ||
-		die "--bare makes no network for --nodes, --loss, --delay or --capture"
+		die "--bare makes no network for --nodes, --hosts, --loss, --delay or --capture"
 	[[ -z $OPT_NO_MODULE || ${#OPT_MODULES[@]} == 0 ]] ||
 		die "--module and --no-module exclude each other"
 	[[ -z $wire || $OPT_NODES != 1 ]] ||
-		die "--loss, --delay and --capture act between nodes and need at least two"
+		die "--hosts, --loss, --delay and --capture act between nodes and need at least two"
 	[[ -z $wire ]] || : "${OPT_NODES:=2}"
 	: "${OPT_NODES:=1}"
 }
 
 # Set the OPT_ variables and COMMAND.
 options_parse() {
-	local parsed valued=kernel:,nodes:,loss:,delay:,capture:,timeout:,memory:
+	local parsed for_new_guest=
 
-	parsed=$(getopt -n sxrc-run -o +k:n:t:m:h -l "$valued" \
-		-l cpus:,log:,append:,qemu:,module:,bare,no-module,update,help -- "$@") ||
-		die "see --help"
+	parsed=$(getopt -n sxrc-run -o +k:n:t:m:h \
+		-l kernel:,nodes:,hosts,loss:,delay:,capture:,timeout:,memory:,cpus:,log: \
+		-l append:,qemu:,module:,bare,no-module,update,help \
+		-l stdin,tty,user:,memlock:,join:,guest: -- "$@") || die "see --help"
 	eval "set -- $parsed"
 	while [[ $1 != -- ]]; do
+		[[ $1 =~ ^--(stdin|tty|user|memlock|join|guest)$ ]] || for_new_guest=$1
 		case $1 in
 		-h | --help) usage && exit ;;
 		--bare) OPT_BARE=1 ;;
 		--no-module) OPT_BARE=1 OPT_NO_MODULE=1 ;;
 		--update) OPT_UPDATE=1 ;;
+		--hosts) OPT_HOSTS=1 ;;
+		--stdin) OPT_STDIN=1 ;;
+		--tty) OPT_TTY=1 ;;
 		*)
 			options_set "$1" "$2"
 			shift
@@ -131,5 +198,6 @@ options_parse() {
 		shift
 	done
 	COMMAND=("${@:2}")
-	options_check
+	options_check_session "$for_new_guest"
+	options_check_guest
 }

@@ -5,7 +5,8 @@
 # for the guest's kernel. Installed files are found relative to this one, so the
 # tree works wherever it is unpacked.
 
-# Set SOURCE, and the search paths PRODUCT_PATH and PRODUCT_LIBS.
+# Set SOURCE, the file server PRODUCT_SHARE, and the search paths PRODUCT_PATH
+# and PRODUCT_LIBS.
 product_locate() {
 	local bindir libdir
 
@@ -22,6 +23,7 @@ product_locate() {
 		PRODUCT_PATH=$BUILD/bin:$BUILD/tests
 		PRODUCT_LIBS=$BUILD/lib
 	fi
+	PRODUCT_SHARE=${PRODUCT_LIBS%%:*}/sxrc/sxrc-share
 }
 
 # Print the folder in which the module is built for the selected kernel.
@@ -61,6 +63,7 @@ product_prepare() {
 			BUILD="${SXRC_BUILD:-build}" user >&2 ||
 			die "the provider and tools do not build"
 	fi
+	[[ -x $PRODUCT_SHARE ]] || die "$PRODUCT_SHARE is missing; 'make user' builds it"
 	[[ ${#OPT_MODULES[@]} == 0 && -z $OPT_NO_MODULE ]] || return 0
 	if [[ -e $SOURCE/kernel/Kbuild ]]; then
 		product_build_modules
@@ -69,16 +72,38 @@ product_prepare() {
 	fi
 }
 
-# Print modprobe rules that load OPT_MODULES by name and by alias.
-product_modprobe_rules() {
-	local file name needs
+# product_index_modules FOLDER: leave here the index files that modprobe would
+# have if the modules in FOLDER were installed.
+product_index_modules() {
+	local tree=lib/modules/$KERNEL_RELEASE
 
+	say "indexing the modules of Linux $KERNEL_RELEASE (once)"
+	mkdir -p "$tree"
+	find "$KERNEL_ROOT/$tree/" -mindepth 1 -maxdepth 1 \
+		\( -type d -o -name modules.order -o -name modules.builtin \
+		-o -name modules.builtin.modinfo \) -exec ln -s -t "$tree" {} +
+	ln -s "$1" "$tree/sxrc-run"
+	echo 'search sxrc-run updates built-in' >lib/depmod.conf
+	depmod -C "$PWD/lib/depmod.conf" -b . "$KERNEL_RELEASE"
+	mv "$tree"/modules.{dep,dep.bin,alias.bin} .
+	rm -r lib
+}
+
+# Fill new folder $1 with what installs OPT_MODULES when laid over the kernel's
+# own. Indexing takes seconds, so it is done once for the same names.
+product_offer_modules() {
+	local file name digest facts=
+
+	((${#OPT_MODULES[@]})) || return 0
+	mkdir -p "$1/sxrc-run"
 	for file in "${OPT_MODULES[@]}"; do
 		name=$(modinfo -F name "$file")
-		needs=$(modinfo -F depends "$file")
-		cp "$file" "$RUN/$name.ko"
-		echo "install $name ${needs:+/sbin/modprobe -a ${needs//,/ } &&}" \
-			"/sbin/insmod /run/sxrc-run/$name.ko \$CMDLINE_OPTS"
-		modinfo -F alias "$file" | sed "s/.*/alias & $name/"
+		cp "$file" "$1/sxrc-run/$name.ko${file##*.ko}"
+		facts+="$name${file##*.ko} $(modinfo -F depends "$file")"
+		facts+=" $(modinfo -F alias "$file")"$'\n'
 	done
+	digest=$(sort <<<"$facts" | cat - "${KERNEL_BUILD%/*}/modules.dep" | sha256sum)
+	digest=$KERNEL_RELEASE-${digest:0:16}
+	cached "$CACHE/indexes/$digest" product_index_modules "$1/sxrc-run"
+	cp "$CACHE/indexes/$digest"/* "$1"
 }

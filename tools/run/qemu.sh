@@ -12,8 +12,8 @@ qemu_make_initramfs() {
 	ln -s busybox "$root/bin/sh"
 	cp "$HERE/guest/initramfs-init" "$root/init"
 	modprobe -C /dev/null -d "$KERNEL_ROOT" -S "$KERNEL_RELEASE" --show-depends \
-		-a virtio_pci 9pnet_virtio 9p overlay >"$RUN/boot-modules" ||
-		die "Linux $KERNEL_RELEASE lacks virtio, 9p or overlayfs"
+		-a virtio_pci virtiofs overlay >"$RUN/boot-modules" ||
+		die "Linux $KERNEL_RELEASE lacks virtio-pci, virtiofs or overlayfs"
 	: >"$root/modules/order"
 	while read -r verb file; do
 		name=${file##*/}
@@ -47,26 +47,30 @@ qemu_kvm_works() {
 			-append 'console=ttyS0 quiet panic=-1' &>/dev/null &&
 			grep -q 'Unable to mount root' "$RUN/kvm-probe" &&
 			verdict="$boot yes"
-		mkdir -p "$CACHE" && echo "$verdict" >"$CACHE/kvm"
+		{ mkdir -p "$CACHE" && echo "$verdict" >"$CACHE/kvm"; } 2>/dev/null
 	fi
 	[[ $verdict == *yes ]]
 }
 
-# qemu_share TAG FOLDER [OPTIONS]
+# qemu_share TAG FD FOLDER OPTION...: start a file server on the way to QEMU.
 qemu_share() {
-	QEMU+=(-fsdev "local,id=$1,path=${2//,/,,},security_model=none,multidevs=remap${3-}"
-		-device "virtio-9p-pci,fsdev=$1,mount_tag=$1")
+	QEMU=("$PRODUCT_SHARE" "${@:4}" "$2" "$3" "${QEMU[@]}" -chardev "socket,id=$1,fd=$2"
+		-device "vhost-user-fs-pci,chardev=$1,tag=$1,queue-size=1024")
 }
 
 # Set QEMU to the command that boots the guest.
 qemu_command() {
 	local cmdline=(console=ttyS0 loglevel=5 panic=-1 oops=panic softlockup_panic=1
 		mitigations=off cryptomgr.notests no_timer_check tsc=reliable
-		rcupdate.rcu_expedited=1 audit=0) extra
+		rcupdate.rcu_expedited=1 audit=0) extra user=$OPT_USER_ID:$OPT_USER_GROUP
 
+	# The emulator cannot see a file server write to a page. It forgets the code
+	# that the page held before only because the guest clears it first.
+	cmdline+=(init_on_alloc=1)
 	QEMU=(qemu-system-x86_64 -nodefaults -no-user-config -display none -no-reboot
-		-m "$OPT_MEMORY" -smp "$OPT_CPUS"
-		-chardev "file,id=console,path=${RUN//,/,,}/console" -serial chardev:console
+		-m "$OPT_MEMORY" -smp "$OPT_CPUS" -machine memory-backend=memory
+		-object "memory-backend-memfd,id=memory,size=${OPT_MEMORY}M,share=on"
+		-chardev 'file,id=console,path=/dev/stdout' -serial chardev:console
 		-kernel "$KERNEL_IMAGE" -initrd "$RUN/initramfs.cpio"
 		-append "${cmdline[*]}$OPT_APPEND")
 	if qemu_kvm_works; then
@@ -75,9 +79,9 @@ qemu_command() {
 		# Emulating these features is slower than the code that avoids them.
 		QEMU+=(-accel 'tcg,thread=multi' -cpu 'max,-erms,-fsrm,-pclmulqdq,-la57')
 	fi
-	qemu_share root / ,readonly=on
-	qemu_share run "$RUN"
-	[[ $PWD == / ]] || qemu_share work "$PWD"
+	qemu_share root 100 / -r
+	qemu_share run 101 "$RUN" -p -u "$user"
+	[[ $PWD == / ]] || qemu_share work 102 "$PWD" -u "$user"
 	read -ra extra <<<"$OPT_QEMU"
 	QEMU+=("${extra[@]}")
 }

@@ -5,18 +5,35 @@
 # 192.0.2.(N+1) and the device sxrcN. Node 0 is the initial network namespace,
 # the others are namespaces named nodeN, and a bridge joins them.
 
+MAC_PREFIX=02:00:00:00:00
+
+# Print the ip commands that tell node $1 of the others for good. ARP would suffer
+# from a bad link as all packets do, and the RDMA core gives it just one second.
+node_neighbours() {
+	local n byte
+
+	for ((n = 1; n <= OPT_NODES; n++)); do
+		printf -v byte %02x "$n"
+		((n == $1 + 1)) ||
+			printf "neighbour add %s lladdr $MAC_PREFIX:$byte dev eth0\n" \
+				"192.0.2.$n" "fe80::ff:fe00:$byte"
+	done
+}
+
 node_create() {
-	local n=$1 address=192.0.2.$(($1 + 1)) enter=() netem
+	local n=$1 address=192.0.2.$(($1 + 1)) enter=() mac netem
 
 	if ((n > 0)); then
 		ip netns add "node$n"
 		enter=(nsenter "--net=/run/netns/node$n")
 	fi
+	printf -v mac %s:%02x "$MAC_PREFIX" $((n + 1))
 	"${enter[@]}" ip -batch - <<-END
-		link add eth0 mtu 9000 type veth peer name port$n mtu 9000 netns switch
+		link add eth0 address $mac mtu 9000 type veth peer name port$n mtu 9000 netns switch
 		address add $address/24 dev eth0
 		link set lo up
 		link set eth0 up
+		$(node_neighbours "$n")
 	END
 	ip -netns switch link set "port$n" master switch up
 	# Batches are split as they leave the node, so that the switch, where loss,
@@ -27,7 +44,22 @@ node_create() {
 	# shellcheck disable=SC2086 # netem holds several words
 	[[ -z $netem ]] ||
 		tc -netns switch qdisc add dev "port$n" root netem limit 100000 $netem
+	echo "${OPT_LOSS:-0} ${OPT_DELAY:-0}" >"/run/nodes/$n.netem"
 	node_add_device "$n" "${enter[@]}"
+	[[ -z $OPT_HOSTS ]] || ((n == 0)) || node_make_host "$n"
+}
+
+# Give node $1 its device for itself, and its own copy of everything by which
+# MPI and UCX would find that it can share memory with another node.
+node_make_host() {
+	local host=/run/nodes/$1.host
+
+	rdma dev set "sxrc$1" netns "node$1"
+	mkdir -p "$host/shm"
+	chmod 1777 "$host/shm"
+	echo "$(</proc/sys/kernel/random/uuid)" >"$host/boot_id"
+	: >"$host/ipc"
+	unshare "--ipc=$host/ipc" true
 }
 
 # node_add_device N [WRAPPER...]
@@ -54,6 +86,7 @@ network_create() {
 		node_add_device 0
 		return
 	fi
+	[[ -z $OPT_HOSTS ]] || rdma system set netns exclusive
 	ip netns add switch
 	ip -netns switch link add switch up type bridge mcast_snooping 0
 	for ((n = 0; n < OPT_NODES; n++)); do
