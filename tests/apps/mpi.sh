@@ -43,7 +43,7 @@ test_libfabric_rc() {
 	run_mpi RC 2 "${OFI[@]}" --bind-to none
 }
 
-# One rank a host: Open MPI deals a host's ranks out among its XRC and RC domains.
+# mpi_hosts.sh has several ranks on each host.
 test_libfabric_xrc() {
 	run_mpi XRC 1 "${OFI[@]}" "${XRC[@]}" --bind-to hwthread
 }
