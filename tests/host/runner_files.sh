@@ -74,6 +74,14 @@ test_linux_6_12() {
 }
 
 write_and_panic() {
+	echo before >mapped
+	/usr/bin/python3 -Sc 'import mmap, os, time
+mapped = mmap.mmap(os.open("mapped", os.O_RDWR), 0)
+mapped[:6] = b"stored"
+open("done", "w").close()
+time.sleep(1000)' &
+	wait_until 60 test -e 'done'
+	sleep 4
 	exec 3>written
 	seq 1000 >&3
 	echo c >/proc/sysrq-trigger
@@ -87,4 +95,5 @@ test_panic_with_unwritable_cache() {
 	SXRC_CACHE=$PWD/cache assert_status 123 in_guest write_and_panic --no-module
 	assert_match "$OUTPUT" 'Kernel panic.*Call Trace.*--log saves'
 	seq 1000 | cmp - written
+	assert_eq "$(<mapped)" stored
 }
