@@ -127,3 +127,17 @@ test_nodes_loss_delay_and_capture() {
 	sends=$(tcpdump -nr - 'udp[8] = 0xa2' <wire.pcap | wc -l)
 	((sends > 200)) || fail "$sends messages on the wire show no retransmission"
 }
+
+# The command ends long before tcpdump has written what it sent.
+burst() {
+	ibv_rc_pingpong -d sxrc0 -g 1 -e -n 1 -s 2000000 &
+	until ss -ltn | grep -q :18515; do sleep 0.1; done
+	sxrc-node 1 ibv_rc_pingpong -d sxrc1 -g 1 -e -n 1 -s 2000000 node0
+	wait $!
+}
+
+test_capture_has_the_last_packets() {
+	in_guest burst --capture wire.pcap
+	# RC SEND Last, from each node.
+	assert_eq "$(tcpdump -nr - 'udp[8] = 2' <wire.pcap | cut -d' ' -f5 | sort -u | wc -l)" 2
+}

@@ -62,8 +62,9 @@ tcpdump_is_ready() {
 	[[ $(</run/tcpdump.log) == *'listening on'* ]]
 }
 
+# It also sleeps while the host writes its file, so ask where: 7 is poll(2).
 tcpdump_is_idle() {
-	[[ $(<"/proc/$TCPDUMP_PID/stat") == *') S '* ]]
+	[[ $(<"/proc/$TCPDUMP_PID/syscall") == '7 '* ]]
 }
 
 # tcpdump_start FILE INTERFACE [WRAPPER...]: record RoCEv2 packets.
