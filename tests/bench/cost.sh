@@ -1,0 +1,60 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# shellcheck shell=bash
+#
+# Instructions for each message, in a guest whose clock counts them. Each test writes
+# its rows of the table that 'make cost' prints.
+
+on none
+time_limit 86400
+
+declare -A TITLES=(
+	[ping-pong]='64 B ping-pong'
+	[stream]='stream of 64 B writes'
+	[write]='64 KiB write'
+	[read]='64 KiB read'
+)
+
+# A card's habits: it segments no UDP, and merges what it receives.
+behave_like_a_card() {
+	server ethtool -K "$SERVER_IF" tx-udp-segmentation off gro on
+	client ethtool -K "$CLIENT_IF" tx-udp-segmentation off gro on
+	[[ $DEVICE_TYPE == sxrc ]] || return 0
+	# The default on any interface but a veth.
+	server sxrc set "$SERVER_DEV" gso off
+	client sxrc set "$CLIENT_DEV" gso off
+}
+
+# count LINK TOPOLOGY PREPARATION WORK...
+count() {
+	local -A cost=()
+	local work
+
+	for DEVICE_TYPE in rxe sxrc; do
+		topology "$2"
+		"$3"
+		for work in "${@:4}"; do
+			cost[$DEVICE_TYPE $work]=$(bench_cost "$work")
+			[[ $DEVICE_TYPE == sxrc && $2 != one && $work == @(ping-pong|write) ]] || continue
+			cost[tcp $work]=$(bench_cost "tcp-$work")
+		done
+		topology_remove
+	done
+	for work in "${@:4}"; do
+		awk -v title="$1, ${TITLES[$work]}" -v sxrc="${cost[sxrc $work]}" \
+			-v rxe="${cost[rxe $work]}" -v tcp="${cost[tcp $work]-}" 'BEGIN {
+			printf "| %s | %d | %d | %s | %.1f× |\n", title, sxrc, rxe, tcp, rxe / sxrc }'
+	done >"$TEST_DIR/rows"
+}
+
+test_one() {
+	allow_kernel_log 'speed is unknown'
+	count 'One device' one true ping-pong stream write read
+}
+
+test_veth() {
+	count veth veth true ping-pong stream write read
+}
+
+test_wire_like_a_card() {
+	count Card veth+mtu=1500 behave_like_a_card write read
+}
