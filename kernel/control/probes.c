@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Probes on the module's own tracepoints, which turn them into netlink events. */
 #include "control/control.h"
-#include "trace.h"
+#include "runtime/trace.h"
 
 /* The arguments of a tracepoint. */
 struct event {
 	const struct sxrc_qp *qp;
 	union {
-		const struct sxrc_work *work;
+		const struct sxrc_wr *wr;
 		const struct sxrc_descriptor *descriptor;
 		const struct sxrc_cqe *cqe;
 	};
@@ -29,18 +29,18 @@ static int put_qp(struct sk_buff *skb, const struct sxrc_qp *qp)
 static int put_post(struct sk_buff *skb, const void *data)
 {
 	const struct event *event = data;
-	const struct sxrc_send_wqe *wqe = &event->work->wqe;
+	const struct sxrc_send_wqe *wqe = &event->wr->wqe;
 
 	return put_qp(skb, event->qp) ||
 	       sxrc_put_u64(skb, SXRC_A_WR_ID, sxrc_trace_wr_id(event->qp, wqe->wr_id)) ||
 	       nla_put_u32(skb, SXRC_A_OPCODE, wqe->opcode) ||
-	       nla_put_u32(skb, SXRC_A_LENGTH, sxrc_trace_length(event->qp, event->work)) ||
+	       nla_put_u32(skb, SXRC_A_LENGTH, sxrc_trace_length(event->qp, event->wr)) ||
 	       (event->qp->engine.service == SXRC_XRC && nla_put_u32(skb, SXRC_A_SRQN, wqe->srqn));
 }
 
-static void on_post(void *unused, const struct sxrc_qp *qp, const struct sxrc_work *work)
+static void on_post(void *unused, const struct sxrc_qp *qp, const struct sxrc_wr *wr)
 {
-	publish(SXRC_EVENT_POST, put_post, &(struct event) { qp, .work = work });
+	publish(SXRC_EVENT_POST, put_post, &(struct event) { qp, .wr = wr });
 }
 
 static int put_packet(struct sk_buff *skb, const void *data)
@@ -62,10 +62,10 @@ static int put_packet(struct sk_buff *skb, const void *data)
 
 /* Readers see single packets, whichever link carries them. */
 static void publish_packets(enum sxrc_event_kind kind, const struct sxrc_qp *qp,
-			    const struct sxrc_descriptor *run, enum sxrc_fault_action action)
+			    const struct sxrc_descriptor *burst, enum sxrc_fault_action action)
 {
-	for (u32 i = 0; i < run->packet.count; i++) {
-		struct sxrc_descriptor d = *run;
+	for (u32 i = 0; i < burst->packet.count; i++) {
+		struct sxrc_descriptor d = *burst;
 
 		sxrc_descriptor_slice(&d, i, 1);
 		publish(kind, put_packet, &(struct event) { qp, .descriptor = &d, .value = action });

@@ -9,7 +9,7 @@
 
 static bool is_window(const struct sxrc_region *region)
 {
-	return region->type == SXRC_REGION_WINDOW_1 || region->type == SXRC_REGION_WINDOW_2;
+	return region->type == SXRC_REGION_MW_1 || region->type == SXRC_REGION_MW_2;
 }
 
 static bool is_kernels(const struct sxrc_region *region)
@@ -19,7 +19,7 @@ static bool is_kernels(const struct sxrc_region *region)
 
 static bool admits(const struct sxrc_region *region, u32 qpn)
 {
-	return region->type != SXRC_REGION_WINDOW_2 || region->qpn == qpn;
+	return region->type != SXRC_REGION_MW_2 || region->qpn == qpn;
 }
 
 static struct sxrc_region *find(struct xarray *keys, u32 key)
@@ -206,11 +206,11 @@ static const char *bind_locked(struct sxrc_region *window, struct sxrc_region *m
 {
 	bool zero_based = wqe->bind.access & SXRC_ACCESS_ZERO_BASED;
 
-	if (window->type == SXRC_REGION_WINDOW_1 && zero_based)
+	if (window->type == SXRC_REGION_MW_1 && zero_based)
 		return "a type 1 window cannot be zero-based";
-	if (window->type == SXRC_REGION_WINDOW_2 && window->valid)
+	if (window->type == SXRC_REGION_MW_2 && window->valid)
 		return "the window has not been invalidated";
-	if (window->type == SXRC_REGION_WINDOW_2 && !mr)
+	if (window->type == SXRC_REGION_MW_2 && !mr)
 		return "a type 2 window cannot be empty";
 
 	unbind(window);
@@ -240,7 +240,7 @@ const char *sxrc_key_bind(struct xarray *keys, const void *pd, u32 qpn, bool all
 
 	if (!window || !is_window(window) || window->mapping.pd != pd)
 		return "it names no window of this PD";
-	if (window->type == SXRC_REGION_WINDOW_2 && !allow_type_2)
+	if (window->type == SXRC_REGION_MW_2 && !allow_type_2)
 		return "XRC has no type 2 windows";
 
 	if (wqe->bind.length) {
@@ -279,7 +279,7 @@ const char *sxrc_key_invalidate(struct xarray *keys, const void *pd, u32 qpn, u3
 
 	if (!region || region->mapping.pd != pd)
 		return "this PD has no such key";
-	if (region->type != SXRC_REGION_FAST && region->type != SXRC_REGION_WINDOW_2)
+	if (region->type != SXRC_REGION_FAST && region->type != SXRC_REGION_MW_2)
 		return "only type 2 windows and fast-registration MRs can be invalidated";
 
 	lock_to_change(region);

@@ -25,8 +25,8 @@ extern struct srcu_struct sxrc_srcu;
 enum sxrc_region_type {
 	SXRC_REGION_FIXED,	/* user memory, or the kernel's DMA MR */
 	SXRC_REGION_FAST,
-	SXRC_REGION_WINDOW_1,
-	SXRC_REGION_WINDOW_2,
+	SXRC_REGION_MW_1,
+	SXRC_REGION_MW_2,
 };
 
 /* The pages that a fast region will have after its next REG_MR. */

@@ -33,30 +33,30 @@ bool sxrc_udp_is_congested(struct sxrc_port *port)
 	return sk && sk_wmem_alloc_get(sk) > MAX_IN_TRANSIT;
 }
 
-static struct sxrc_packet part_of(const struct sxrc_packet *run, u32 skip, u32 count)
+static struct sxrc_packet part_of(const struct sxrc_packet *burst, u32 skip, u32 count)
 {
-	struct sxrc_packet part = *run;
+	struct sxrc_packet part = *burst;
 
-	if (count != run->count)
+	if (count != burst->count)
 		sxrc_packet_slice(&part, skip, count);
 	return part;
 }
 
-static u32 size_of_packet(const struct sxrc_packet *run, u32 index)
+static u32 size_of_packet(const struct sxrc_packet *burst, u32 index)
 {
-	struct sxrc_packet packet = part_of(run, index, 1);
+	struct sxrc_packet packet = part_of(burst, index, 1);
 
 	return sxrc_packet_size(&packet);
 }
 
 /* How many packets from @first on can be one batch: all but its last are alike. */
-static u32 batch_length(const struct sxrc_packet *run, u32 first, u32 size)
+static u32 batch_length(const struct sxrc_packet *burst, u32 first, u32 size)
 {
-	u32 count = min3(run->count - first, MAX_BATCH_PACKETS, MAX_BATCH_BYTES / size);
+	u32 count = min3(burst->count - first, MAX_BATCH_PACKETS, MAX_BATCH_BYTES / size);
 
-	if (count > 2 && size_of_packet(run, first + 1) != size)
+	if (count > 2 && size_of_packet(burst, first + 1) != size)
 		return 1;
-	if (count > 1 && size_of_packet(run, first + count - 1) > size)
+	if (count > 1 && size_of_packet(burst, first + count - 1) > size)
 		count--;
 	return count;
 }
@@ -84,7 +84,7 @@ static void write_packet(struct sxrc_cursor *to, const u8 *ip, u16 segment,
 	sxrc_cursor_write(to, trailer, padding + SXRC_ICRC_SIZE);
 }
 
-static noinline void write_packets(struct sxrc_batch *batch, const struct sxrc_packet *run,
+static noinline void write_packets(struct sxrc_batch *batch, const struct sxrc_packet *burst,
 				   struct sxrc_cursor *payload)
 {
 	struct sk_buff *skb = batch->skb;
@@ -92,12 +92,12 @@ static noinline void write_packets(struct sxrc_batch *batch, const struct sxrc_p
 	struct sxrc_cursor to = sxrc_skb_cursor(skb, &view);
 
 	sxrc_cursor_skip(&to, batch->length);
-	for (u32 i = 0; i < run->count; i++) {
-		struct sxrc_packet packet = part_of(run, i, 1);
+	for (u32 i = 0; i < burst->count; i++) {
+		struct sxrc_packet packet = part_of(burst, i, 1);
 
 		write_packet(&to, skb->data, batch->count++, &packet, payload);
 	}
-	batch->length += sxrc_packet_size(run);
+	batch->length += sxrc_packet_size(burst);
 }
 
 /* Segmentation insists on a UDP checksum, where RoCEv2 would have zero. */
@@ -209,28 +209,28 @@ static bool can_wait(const struct sxrc_packet *p)
 	return sxrc_packet_info(p)->operation == SXRC_OP_ACK && p->syndrome == SXRC_ACK_NO_CREDITS;
 }
 
-/* @run is one packet of @size, or a batch that starts with one. */
+/* @burst is one packet of @size, or a batch that starts with one. */
 static enum sxrc_reason send_batch(struct sxrc_outbox *outbox, struct sock *sk,
-				   struct sxrc_route *route, const struct sxrc_packet *run,
+				   struct sxrc_route *route, const struct sxrc_packet *burst,
 				   struct sxrc_cursor *payload, u32 size, bool gso)
 {
 	struct sxrc_batch *batch = &outbox->batch;
-	bool linger = gso && run->count == 1 && size <= SMALL_PACKET && is_streamed(run);
+	bool linger = gso && burst->count == 1 && size <= SMALL_PACKET && is_streamed(burst);
 
-	if (batch->skb && (run->count > 1 || size != batch->size))
+	if (batch->skb && (burst->count > 1 || size != batch->size))
 		sxrc_udp_flush(outbox, route);
 	if (!batch->skb) {
-		u32 room = linger ? SMALL_BATCH_PACKETS * size : sxrc_packet_size(run);
+		u32 room = linger ? SMALL_BATCH_PACKETS * size : sxrc_packet_size(burst);
 		enum sxrc_reason reason = open_batch(batch, sk, route, size, room);
 
 		if (reason)
 			return reason;
 	}
 
-	write_packets(batch, run, payload);
+	write_packets(batch, burst, payload);
 	if (linger && batch->length < batch->skb->len)
 		return SXRC_OK;
-	if (batch->count == 1 && can_wait(run) && !outbox->ack)
+	if (batch->count == 1 && can_wait(burst) && !outbox->ack)
 		outbox->ack = close_batch(batch, route);
 	else
 		sxrc_udp_flush(outbox, route);
@@ -238,7 +238,7 @@ static enum sxrc_reason send_batch(struct sxrc_outbox *outbox, struct sock *sk,
 }
 
 enum sxrc_reason sxrc_udp_send(struct sxrc_outbox *outbox, struct sxrc_port *port,
-			       struct sxrc_route *route, const struct sxrc_packet *run,
+			       struct sxrc_route *route, const struct sxrc_packet *burst,
 			       struct sxrc_cursor payload)
 {
 	enum sxrc_gso mode = READ_ONCE(port->gso);
@@ -246,9 +246,9 @@ enum sxrc_reason sxrc_udp_send(struct sxrc_outbox *outbox, struct sxrc_port *por
 	struct sock *sk = sxrc_port_sock(port);
 	enum sxrc_reason reason = sk ? SXRC_OK : SXRC_REASON_PORT_DOWN;
 
-	for (u32 sent = 0; sent < run->count && !reason;) {
-		u32 size = size_of_packet(run, sent);
-		struct sxrc_packet part = part_of(run, sent, gso ? batch_length(run, sent, size) : 1);
+	for (u32 sent = 0; sent < burst->count && !reason;) {
+		u32 size = size_of_packet(burst, sent);
+		struct sxrc_packet part = part_of(burst, sent, gso ? batch_length(burst, sent, size) : 1);
 
 		reason = send_batch(outbox, sk, route, &part, &payload, size, gso);
 		sent += part.count;

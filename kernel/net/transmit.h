@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
 /*
- * From a run of packets to IP datagrams. Callers hold RCU, with bottom halves
+ * From a burst of packets to IP datagrams. Callers hold RCU, with bottom halves
  * disabled, and pass a route that sxrc_route_update() has just approved.
  */
 #ifndef SXRC_NET_TRANSMIT_H
@@ -26,7 +26,7 @@ struct sxrc_outbox {
 };
 
 enum sxrc_reason sxrc_udp_send(struct sxrc_outbox *outbox, struct sxrc_port *port,
-			       struct sxrc_route *route, const struct sxrc_packet *run,
+			       struct sxrc_route *route, const struct sxrc_packet *burst,
 			       struct sxrc_cursor payload);
 void sxrc_udp_flush(struct sxrc_outbox *outbox, struct sxrc_route *route);
 void sxrc_udp_output(struct sk_buff *skb);

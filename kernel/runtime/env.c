@@ -3,10 +3,10 @@
 #include <linux/random.h>
 
 #include "runtime/qp.h"
-#include "trace.h"
+#include "runtime/trace.h"
 #include "transport/env.h"
 
-int sxrc_env_take_send(struct sxrc_engine *e, struct sxrc_work *work)
+int sxrc_env_take_send(struct sxrc_engine *e, struct sxrc_wr *wr)
 {
 	struct sxrc_qp *qp = sxrc_engine_qp(e);
 	struct sxrc_ring *ring = qp->sq;
@@ -22,12 +22,12 @@ int sxrc_env_take_send(struct sxrc_engine *e, struct sxrc_work *work)
 		return posted ?: -EAGAIN;
 
 	wqe = sxrc_ring_slot(ring, ring->index++);
-	work->wqe = *wqe;
+	wr->wqe = *wqe;
 	/* The size must come from the copy, whatever the compiler might prefer. */
 	barrier();
-	memcpy(work->body, wqe + 1,
-	       min_t(u32, sxrc_wqe_body_size(&work->wqe), ring->stride - sizeof(*wqe)));
-	trace_sxrc_post(qp, work);
+	memcpy(wr->body, wqe + 1,
+	       min_t(u32, sxrc_wqe_body_size(&wr->wqe), ring->stride - sizeof(*wqe)));
+	trace_sxrc_post(qp, wr);
 	return 0;
 }
 

@@ -4,7 +4,7 @@
 #include "runtime/inbox.h"
 #include "runtime/link.h"
 #include "runtime/owner.h"
-#include "trace.h"
+#include "runtime/trace.h"
 
 DEFINE_STATIC_KEY_FALSE(sxrc_any_faults);
 

@@ -5,7 +5,7 @@
 #include "runtime/link.h"
 #include "runtime/multicast.h"
 #include "runtime/owner.h"
-#include "trace.h"
+#include "runtime/trace.h"
 
 /* Why a link drops a packet. */
 const char *sxrc_link_flaw(enum sxrc_reason reason)

@@ -12,7 +12,7 @@
 struct sxrc_run;
 
 /* The most packets for one descriptor: what an skb can hold. */
-static inline int sxrc_link_max_run(const struct sxrc_qp *qp)
+static inline int sxrc_link_max_burst(const struct sxrc_qp *qp)
 {
 	return SZ_64K / max(qp->engine.attr.mtu, 1U);
 }

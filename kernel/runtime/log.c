@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "runtime/device.h"
-#include "trace.h"
+#include "runtime/trace.h"
 #include "transport/reason.h"
 
 /* A failure that keeps recurring takes one entry, and is formatted once. */

@@ -4,7 +4,7 @@
 #include "runtime/inbox.h"
 #include "runtime/link.h"
 #include "runtime/owner.h"
-#include "trace.h"
+#include "runtime/trace.h"
 #include "transport/env.h"
 
 /* Budgets are in packets; a piece of local work counts as one. */
@@ -104,7 +104,7 @@ static bool produce(struct sxrc_run *run, struct sxrc_qp *qp, int quota)
 		enum sxrc_progress progress;
 		int cost = 1;
 
-		progress = sxrc_engine_produce(e, &run->out, min(quota, sxrc_link_max_run(qp)));
+		progress = sxrc_engine_produce(e, &run->out, min(quota, sxrc_link_max_burst(qp)));
 		if (progress == SXRC_PRODUCED) {
 			cost = run->out.desc.packet.count;
 			sxrc_link_send(run, qp, &run->out.desc);

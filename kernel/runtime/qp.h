@@ -48,7 +48,7 @@ struct sxrc_qp {
 	struct sxrc_counts counts;
 	struct sxrc_engine engine;
 	/* Enough for most programs; a deeper responder gets its own allocation. */
-	struct sxrc_answer first_answers[16];
+	struct sxrc_response first_responses[16];
 
 	struct rcu_head rcu;
 };

@@ -83,7 +83,7 @@ void sxrc_srq_give_back(struct sxrc_srq *srq, struct sxrc_receive *receive)
 {
 	struct returned_receive *entry = kmalloc(sizeof(*entry), GFP_KERNEL_ACCOUNT | __GFP_NOFAIL);
 
-	receive->held = false;
+	receive->taken = false;
 	entry->receive = *receive;
 	spin_lock_irq(&srq->lock);
 	list_add_tail(&entry->node, &srq->returned);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
 /*
- * What passes between the engine and a link: the headers of a run of packets,
+ * What passes between the engine and a link: the headers of a burst of packets,
  * where their payload lies, and the path they take.
  */
 #ifndef SXRC_TRANSPORT_DESCRIPTOR_H

@@ -47,7 +47,7 @@ static void reset(struct sxrc_engine *e)
 	e->sq.head = 0;
 	e->sq.next = 0;
 	e->sq.tail = 0;
-	e->receive.held = false;
+	e->receive.taken = false;
 	e->established = false;
 	if (e->rdm)
 		sxrc_rdm_reset(e);
@@ -189,7 +189,7 @@ static enum sxrc_progress flush(struct sxrc_engine *e, struct sxrc_outgoing *out
 	if (progress)
 		return progress;
 	if (sxrc_sq_flush(e) || sxrc_receive_flush(e))
-		return SXRC_WORKED;
+		return SXRC_AGAIN;
 	if (e->has_srq)
 		announce(e, IB_EVENT_QP_LAST_WQE_REACHED);
 	return SXRC_IDLE;
@@ -212,7 +212,7 @@ static enum sxrc_progress produce_request(struct sxrc_engine *e, struct sxrc_out
 	case IB_QPS_RTR:
 		return e->rdm ? sxrc_rdm_produce(e, out) : SXRC_IDLE;
 	case IB_QPS_SQE:
-		return sxrc_sq_flush(e) ? SXRC_WORKED : SXRC_IDLE;
+		return sxrc_sq_flush(e) ? SXRC_AGAIN : SXRC_IDLE;
 	case IB_QPS_ERR:
 		return flush(e, out);
 	default:
@@ -240,7 +240,7 @@ enum sxrc_progress sxrc_engine_produce(struct sxrc_engine *e, struct sxrc_outgoi
 		progress = produce_request(e, out, max_packets);
 	/* A QP that has just failed has its queues to flush. */
 	if (!progress && e->state != state)
-		progress = SXRC_WORKED;
+		progress = SXRC_AGAIN;
 
 	if (progress == SXRC_PRODUCED) {
 		sxrc_env_count(e, SXRC_COUNT_TX_PACKETS, out->desc.packet.count);

@@ -16,7 +16,7 @@
 #include "transport/reason.h"
 #include "transport/requester.h"
 #include "transport/responder.h"
-#include "transport/work.h"
+#include "transport/wr.h"
 
 #define SXRC_NEVER U64_MAX
 

@@ -17,7 +17,7 @@
  * @srqn matters only to an XRC target. A receive with room for less than @length
  * bytes is copied too, but stays in its queue, and the result is -EMSGSIZE.
  */
-int sxrc_env_take_send(struct sxrc_engine *e, struct sxrc_work *work);
+int sxrc_env_take_send(struct sxrc_engine *e, struct sxrc_wr *wr);
 int sxrc_env_take_receive(struct sxrc_engine *e, u32 srqn, u32 length,
 			  struct sxrc_receive *receive);
 

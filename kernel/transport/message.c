@@ -60,7 +60,7 @@ static enum sxrc_reason place_send(struct sxrc_engine *e, struct sxrc_descriptor
 	enum sxrc_reason reason;
 	const char *refusal;
 
-	reason = sxrc_receive_hold(e, p, 0) ?:
+	reason = sxrc_receive_take(e, p, 0) ?:
 		 sxrc_receive_fill(e, e->message.placed, p->length, &d->payload);
 	if (reason || !sxrc_packet_has(p, SXRC_IETH))
 		return reason;
@@ -124,7 +124,7 @@ static enum sxrc_reason place_write(struct sxrc_engine *e, struct sxrc_descripto
 	reason = sxrc_message_check_rights(e, "WRITE", access.rights);
 	/* The receive comes first, so that it can report a bad key. */
 	if (!reason && sxrc_packet_has(p, SXRC_IMMDT))
-		reason = sxrc_receive_hold(e, p, 0);
+		reason = sxrc_receive_take(e, p, 0);
 	/* An empty WRITE needs no key. */
 	if (reason || !p->length)
 		return reason;
@@ -181,9 +181,9 @@ enum sxrc_reason sxrc_message_place(struct sxrc_engine *e, struct sxrc_descripto
  */
 void sxrc_message_fail(struct sxrc_engine *e, enum sxrc_reason reason)
 {
-	if (!e->receive.held || e->service == SXRC_XRC)
+	if (!e->receive.taken || e->service == SXRC_XRC)
 		sxrc_engine_fail(e, reason);
 	sxrc_engine_set_state(e, IB_QPS_ERR);
-	if (e->receive.held)
+	if (e->receive.taken)
 		sxrc_receive_fail(e, reason);
 }

@@ -93,7 +93,7 @@ enum sxrc_progress sxrc_rdm_produce(struct sxrc_engine *e, struct sxrc_outgoing 
 {
 	if (sxrc_source_reply(e, out))
 		return SXRC_PRODUCED;
-	return sxrc_rdm_complete(e) ? SXRC_WORKED : sxrc_rdm_send(e, out);
+	return sxrc_rdm_complete(e) ? SXRC_AGAIN : sxrc_rdm_send(e, out);
 }
 
 static struct sxrc_outflow *most_urgent(const struct sxrc_engine *e)
@@ -111,11 +111,11 @@ enum sxrc_progress sxrc_rdm_flush(struct sxrc_engine *e, struct sxrc_outgoing *o
 	if (sxrc_source_reply(e, out))
 		return SXRC_PRODUCED;
 	if (sxrc_rdm_complete(e))
-		return SXRC_WORKED;
+		return SXRC_AGAIN;
 	if (!flow)
 		return SXRC_IDLE;
 	sxrc_outflow_close(e, flow, SXRC_REASON_FLUSHED);
-	return SXRC_WORKED;
+	return SXRC_AGAIN;
 }
 
 static struct sxrc_source *longest_silent(const struct sxrc_engine *e)

@@ -10,7 +10,7 @@
 #ifndef SXRC_TRANSPORT_RDM_H
 #define SXRC_TRANSPORT_RDM_H
 
-#include "transport/work.h"
+#include "transport/wr.h"
 
 /*
  * The caller provides the memory, after setting up e->sq and before the first

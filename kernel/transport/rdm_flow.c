@@ -108,7 +108,7 @@ void sxrc_outflow_sent(struct sxrc_engine *e, struct sxrc_outflow *flow)
 
 static void hand_over(struct sxrc_engine *e, struct sxrc_rdm_send *send, enum sxrc_reason reason)
 {
-	sxrc_rdm_work(e, send)->failure = reason;
+	sxrc_rdm_wr(e, send)->failure = reason;
 	list_move_tail(&send->link, &e->rdm->sender.finished);
 }
 

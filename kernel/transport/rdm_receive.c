@@ -120,7 +120,7 @@ static u8 deliver(struct sxrc_engine *e, struct sxrc_descriptor *d)
 	u32 length = d->packet.length;
 	enum sxrc_reason reason;
 
-	reason = sxrc_receive_hold(e, &d->packet, length) ?:
+	reason = sxrc_receive_take(e, &d->packet, length) ?:
 		 sxrc_receive_fill(e, 0, length, &d->payload) ?:
 		 sxrc_receive_complete(e, d, length);
 	switch (reason) {
@@ -133,7 +133,7 @@ static u8 deliver(struct sxrc_engine *e, struct sxrc_descriptor *d)
 		return SXRC_RDM_NAK_LENGTH;
 	default:
 		/* A bad receive fails alone. A queue that is broken fails the QP. */
-		if (e->receive.held)
+		if (e->receive.taken)
 			reason = sxrc_receive_fail(e, reason);
 		if (reason)
 			sxrc_engine_fail(e, reason);

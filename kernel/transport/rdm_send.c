@@ -11,12 +11,12 @@
 
 static enum sxrc_reason enqueue(struct sxrc_engine *e, struct sxrc_rdm_send *send)
 {
-	const struct sxrc_work *work = sxrc_rdm_work(e, send);
+	const struct sxrc_wr *wr = sxrc_rdm_wr(e, send);
 	struct sxrc_peer_address to = {
-		.qpn = work->wqe.datagram.qpn,
-		.qkey = sxrc_work_qkey(e, work),
+		.qpn = wr->wqe.datagram.qpn,
+		.qkey = sxrc_wr_qkey(e, wr),
 	};
-	enum sxrc_reason reason = sxrc_datagram_address(e, work, &to.path);
+	enum sxrc_reason reason = sxrc_datagram_address(e, wr, &to.path);
 	struct sxrc_outflow *flow;
 
 	if (reason)
@@ -36,18 +36,18 @@ static bool take(struct sxrc_engine *e)
 {
 	struct sxrc_rdm_sender *sender = &e->rdm->sender;
 	struct sxrc_rdm_send *send;
-	struct sxrc_work *work;
+	struct sxrc_wr *wr;
 
 	if (e->state != IB_QPS_RTS || list_empty(&sender->free))
 		return false;
 	send = list_first_entry(&sender->free, struct sxrc_rdm_send, link);
-	work = sxrc_rdm_work(e, send);
-	if (!sxrc_work_take(e, work))
+	wr = sxrc_rdm_wr(e, send);
+	if (!sxrc_wr_take(e, wr))
 		return false;
 
 	e->sq.tail++;
-	work->failure = work->failure ?: enqueue(e, send);
-	if (work->failure)
+	wr->failure = wr->failure ?: enqueue(e, send);
+	if (wr->failure)
 		list_move_tail(&send->link, &sender->finished);
 	return true;
 }
@@ -57,15 +57,15 @@ bool sxrc_rdm_complete(struct sxrc_engine *e)
 {
 	struct sxrc_rdm_sender *sender = &e->rdm->sender;
 	struct sxrc_rdm_send *send;
-	struct sxrc_work *work;
+	struct sxrc_wr *wr;
 
 	if (list_empty(&sender->finished))
 		return false;
 	send = list_first_entry(&sender->finished, struct sxrc_rdm_send, link);
-	work = sxrc_rdm_work(e, send);
+	wr = sxrc_rdm_wr(e, send);
 	list_move(&send->link, &sender->free);
 	e->sq.head++;
-	sxrc_work_complete(e, work, work->failure);
+	sxrc_wr_complete(e, wr, wr->failure);
 	return true;
 }
 
@@ -112,8 +112,8 @@ static void record_transmission(struct sxrc_engine *e, struct sxrc_outflow *flow
 static enum sxrc_progress transmit(struct sxrc_engine *e, struct sxrc_outflow *flow,
 				   struct sxrc_rdm_send *send, struct sxrc_outgoing *out)
 {
-	const struct sxrc_work *work = sxrc_rdm_work(e, send);
-	enum sxrc_reason reason = sxrc_work_describe(e, work, out, 0, 1);
+	const struct sxrc_wr *wr = sxrc_rdm_wr(e, send);
+	enum sxrc_reason reason = sxrc_wr_describe(e, wr, out, 0, 1);
 	struct sxrc_packet *p = &out->desc.packet;
 
 	record_transmission(e, flow, send);
@@ -121,10 +121,10 @@ static enum sxrc_progress transmit(struct sxrc_engine *e, struct sxrc_outflow *f
 		/* The base PSN of later packets tells the receiver not to wait for it. */
 		sxrc_outflow_finish(e, flow, send, reason);
 		sxrc_outflow_update(e, flow);
-		return SXRC_WORKED;
+		return SXRC_AGAIN;
 	}
 
-	p->opcode = work->wqe.opcode == SXRC_WR_SEND_IMM ? SXRC_RDM_SEND_IMM : SXRC_RDM_SEND;
+	p->opcode = wr->wqe.opcode == SXRC_WR_SEND_IMM ? SXRC_RDM_SEND_IMM : SXRC_RDM_SEND;
 	p->psn = send->psn & SXRC_24_BITS;
 	sxrc_rdm_address(out, &flow->peer.address, flow->cookie, base_psn(flow));
 	sxrc_outflow_sent(e, flow);
@@ -138,12 +138,12 @@ static enum sxrc_progress serve(struct sxrc_engine *e, struct sxrc_outflow *flow
 
 	if (flow->open) {
 		send = choose(flow);
-		return send ? transmit(e, flow, send, out) : SXRC_WORKED;
+		return send ? transmit(e, flow, send, out) : SXRC_AGAIN;
 	}
 
 	/* While the timer runs, an OPEN is on its way. */
 	if (flow->retry_at != SXRC_NEVER || list_empty(&flow->waiting))
-		return SXRC_WORKED;
+		return SXRC_AGAIN;
 	sxrc_engine_describe(e, out, SXRC_RDM_OPEN, flow->next_psn);
 	sxrc_rdm_address(out, &flow->peer.address, 0, flow->next_psn);
 	out->desc.packet.nonce = flow->cookie;
@@ -159,7 +159,7 @@ enum sxrc_progress sxrc_rdm_send(struct sxrc_engine *e, struct sxrc_outgoing *ou
 	struct sxrc_outflow *flow;
 
 	if (list_empty(ready) || e->state == IB_QPS_ERR)
-		return took ? SXRC_WORKED : SXRC_IDLE;
+		return took ? SXRC_AGAIN : SXRC_IDLE;
 
 	flow = list_first_entry(ready, struct sxrc_outflow, turn);
 	list_del_init(&flow->turn);

@@ -113,7 +113,7 @@ struct sxrc_rdm {
 	struct sxrc_rdm_receiver receiver;
 };
 
-static inline struct sxrc_work *sxrc_rdm_work(const struct sxrc_engine *e,
+static inline struct sxrc_wr *sxrc_rdm_wr(const struct sxrc_engine *e,
 					      const struct sxrc_rdm_send *send)
 {
 	return sxrc_sq_at(&e->sq, send - e->rdm->sender.sends);

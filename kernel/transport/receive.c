@@ -43,16 +43,16 @@ static enum sxrc_reason too_small(struct sxrc_engine *e, u32 length)
 }
 
 /*
- * Make sure that a receive is held for the message that @p belongs to. A datagram
+ * Make sure that a receive has been taken for the message that @p belongs to. A datagram
  * passes its @length, so that one which is too large uses up no receive.
  */
-enum sxrc_reason sxrc_receive_hold(struct sxrc_engine *e, const struct sxrc_packet *p, u32 length)
+enum sxrc_reason sxrc_receive_take(struct sxrc_engine *e, const struct sxrc_packet *p, u32 length)
 {
 	struct sxrc_receive *receive = &e->receive;
 	const char *what = sxrc_operation_name(sxrc_packet_info(p)->operation);
 	int err;
 
-	if (receive->held)
+	if (receive->taken)
 		return SXRC_OK;
 
 	err = sxrc_env_take_receive(e, p->srqn, length, receive);
@@ -69,7 +69,7 @@ enum sxrc_reason sxrc_receive_hold(struct sxrc_engine *e, const struct sxrc_pack
 		return sxrc_explain(e, SXRC_REASON_RING_CORRUPT,
 				    "found its receive queue overwritten");
 
-	receive->held = true;
+	receive->taken = true;
 	receive->srqn = p->srqn;
 	return SXRC_OK;
 }
@@ -93,7 +93,7 @@ static enum sxrc_reason release(struct sxrc_engine *e, struct sxrc_cqe *cqe, boo
 	cqe->qp_num = e->qpn;
 	if (e->service == SXRC_XRC)
 		cqe->src_qp = e->receive.srqn;
-	e->receive.held = false;
+	e->receive.taken = false;
 	if (sxrc_env_complete_receive(e, e->receive.srqn, cqe, solicited))
 		return SXRC_OK;
 	return sxrc_explain(e, SXRC_REASON_CQ_OVERRUN,
@@ -134,7 +134,7 @@ enum sxrc_reason sxrc_receive_complete(struct sxrc_engine *e, const struct sxrc_
 	return release(e, &cqe, p->solicited);
 }
 
-/* Complete the held receive in error. This too fails if the CQ has overrun. */
+/* Complete the receive in error. This too fails if the CQ has overrun. */
 enum sxrc_reason sxrc_receive_fail(struct sxrc_engine *e, enum sxrc_reason reason)
 {
 	struct sxrc_cqe cqe = {
@@ -150,7 +150,7 @@ enum sxrc_reason sxrc_receive_fail(struct sxrc_engine *e, enum sxrc_reason reaso
 /* Flush one receive. Those still in an SRQ stay there, for its other QPs. */
 bool sxrc_receive_flush(struct sxrc_engine *e)
 {
-	if (!e->receive.held && (!e->has_rq || sxrc_env_take_receive(e, 0, 0, &e->receive)))
+	if (!e->receive.taken && (!e->has_rq || sxrc_env_take_receive(e, 0, 0, &e->receive)))
 		return false;
 
 	sxrc_env_count(e, SXRC_COUNT_RESP_FLUSH, 1);

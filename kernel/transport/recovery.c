@@ -100,7 +100,7 @@ void sxrc_recovery_give_up(struct sxrc_engine *e, enum sxrc_reason reason)
 
 static const char *oldest_name(const struct sxrc_engine *e)
 {
-	return sxrc_work_name(sxrc_sq_at(&e->sq, e->sq.head));
+	return sxrc_wr_name(sxrc_sq_at(&e->sq, e->sq.head));
 }
 
 static void go_back(struct sxrc_engine *e, enum sxrc_pace pace)
@@ -177,7 +177,7 @@ static void wait_for_receiver(struct sxrc_engine *e, u8 code)
 }
 
 /* @syndrome is one that ends a connection. */
-static enum sxrc_reason explain_refusal(struct sxrc_engine *e, const struct sxrc_work *work,
+static enum sxrc_reason explain_refusal(struct sxrc_engine *e, const struct sxrc_wr *wr,
 					u8 syndrome)
 {
 	static const struct {
@@ -191,17 +191,17 @@ static enum sxrc_reason explain_refusal(struct sxrc_engine *e, const struct sxrc
 	};
 	u8 i = syndrome - SXRC_NAK_INVALID;
 
-	if (work->refused)
-		return work->failure;
+	if (wr->refused)
+		return wr->failure;
 	return sxrc_explain(e, refusals[i].reason, "had a %s refused by QP %u at %pI6c: %s",
-			    sxrc_work_name(work), e->attr.dest_qpn, e->attr.path.remote,
+			    sxrc_wr_name(wr), e->attr.dest_qpn, e->attr.path.remote,
 			    refusals[i].complaint);
 }
 
 /* The oldest PSN got a NAK. One with a reserved code is ignored. */
 void sxrc_recovery_nak(struct sxrc_engine *e, u8 syndrome)
 {
-	const struct sxrc_work *oldest = sxrc_sq_at(&e->sq, e->sq.head);
+	const struct sxrc_wr *oldest = sxrc_sq_at(&e->sq, e->sq.head);
 
 	if ((syndrome & SXRC_SYNDROME_KIND) == SXRC_SYNDROME_RNR)
 		wait_for_receiver(e, syndrome & SXRC_SYNDROME_CODE);
@@ -215,10 +215,10 @@ void sxrc_recovery_nak(struct sxrc_engine *e, u8 syndrome)
  * The peer has refused @work, but an earlier request still lacks its response. That
  * may be late, or be sent again; whatever becomes of it, @work has its verdict.
  */
-void sxrc_recovery_refused_ahead(struct sxrc_engine *e, struct sxrc_work *work, u8 syndrome)
+void sxrc_recovery_refused_ahead(struct sxrc_engine *e, struct sxrc_wr *wr, u8 syndrome)
 {
-	work->failure = explain_refusal(e, work, syndrome);
-	work->refused = true;
+	wr->failure = explain_refusal(e, wr, syndrome);
+	wr->refused = true;
 	e->requester.peer_failed = true;
 }
 

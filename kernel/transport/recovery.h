@@ -13,7 +13,7 @@ void sxrc_recovery_advance(struct sxrc_engine *e, u32 psn);
 void sxrc_recovery_ask_again(struct sxrc_engine *e);
 void sxrc_recovery_lost(struct sxrc_engine *e, enum sxrc_counter sign);
 void sxrc_recovery_nak(struct sxrc_engine *e, u8 syndrome);
-void sxrc_recovery_refused_ahead(struct sxrc_engine *e, struct sxrc_work *work, u8 syndrome);
+void sxrc_recovery_refused_ahead(struct sxrc_engine *e, struct sxrc_wr *wr, u8 syndrome);
 void sxrc_recovery_give_up(struct sxrc_engine *e, enum sxrc_reason reason);
 
 #endif /* SXRC_TRANSPORT_RECOVERY_H */

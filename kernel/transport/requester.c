@@ -18,32 +18,32 @@ void sxrc_requester_start(struct sxrc_requester *r, u32 psn)
 	};
 }
 
-static u32 end_psn(const struct sxrc_work *work)
+static u32 end_psn(const struct sxrc_wr *wr)
 {
-	return work->psn + work->psns;
+	return wr->psn + wr->psns;
 }
 
 /*
  * The responder has executed everything before @psn. Complete what that allows,
- * and return false if it reveals that the response to a query went missing.
+ * and return false if it reveals that the response to a READ or atomic went missing.
  */
 static bool acknowledge(struct sxrc_engine *e, u32 psn)
 {
 	struct sxrc_requester *r = &e->requester;
 
 	while (e->sq.head != e->sq.tail) {
-		const struct sxrc_work *work = sxrc_sq_at(&e->sq, e->sq.head);
+		const struct sxrc_wr *wr = sxrc_sq_at(&e->sq, e->sq.head);
 
-		if (!work->done) {
-			if (!work->psns || !sxrc_psn_before(r->unacked_psn, psn))
+		if (!wr->done) {
+			if (!wr->psns || !sxrc_psn_before(r->unacked_psn, psn))
 				break;
-			if (work->kind == SXRC_WORK_QUERY)
+			if (wr->kind == SXRC_KIND_RD_ATOMIC)
 				return false;
-			if (sxrc_psn_before(psn, end_psn(work))) {
+			if (sxrc_psn_before(psn, end_psn(wr))) {
 				sxrc_recovery_advance(e, psn);
 				break;
 			}
-			sxrc_recovery_advance(e, end_psn(work));
+			sxrc_recovery_advance(e, end_psn(wr));
 		}
 		sxrc_sq_retire(e, SXRC_OK);
 	}
@@ -51,19 +51,19 @@ static bool acknowledge(struct sxrc_engine *e, u32 psn)
 }
 
 /* Ordering rules hold a request back only before its first transmission. */
-static bool must_wait(const struct sxrc_engine *e, const struct sxrc_work *work)
+static bool must_wait(const struct sxrc_engine *e, const struct sxrc_wr *wr)
 {
 	const struct sxrc_requester *r = &e->requester;
 
-	if (work->psn != r->new_psn)
+	if (wr->psn != r->new_psn)
 		return false;
-	if (work->wqe.flags & SXRC_SEND_FENCE && r->queries)
+	if (wr->wqe.flags & SXRC_SEND_FENCE && r->rd_atomics)
 		return true;
 	/* An earlier request might yet be sent again, and need the key. */
-	if (work->wqe.opcode == SXRC_WR_LOCAL_INV)
+	if (wr->wqe.opcode == SXRC_WR_LOCAL_INV)
 		return e->sq.next != e->sq.head;
 	/* Like adapters, which keep its logarithm, take a depth of 0 for 1. */
-	return work->kind == SXRC_WORK_QUERY && r->queries && r->queries >= e->attr.max_rd_atomic;
+	return wr->kind == SXRC_KIND_RD_ATOMIC && r->rd_atomics && r->rd_atomics >= e->attr.max_rd_atomic;
 }
 
 /* How many of @wanted packets may go now. Half a window is worth waiting for. */
@@ -83,14 +83,14 @@ static u32 allowance(const struct sxrc_requester *r, u32 wanted)
 static bool another_follows(struct sxrc_engine *e)
 {
 	struct sxrc_requester *r = &e->requester;
-	struct sxrc_work *next;
+	struct sxrc_wr *next;
 	struct sxrc_span span;
 
 	if (r->unasked >= min(r->window.size / 4, MAX_UNASKED) || !allowance(r, 1))
 		return false;
 
 	next = sxrc_sq_current(e);
-	if (!next || next->kind != SXRC_WORK_DATA || next->psns != 1 || next->failure ||
+	if (!next || next->kind != SXRC_KIND_DATA || next->psns != 1 || next->failure ||
 	    next->length > e->link_mtu || must_wait(e, next))
 		return false;
 	if (next->wqe.flags & SXRC_SEND_INLINE)
@@ -98,44 +98,44 @@ static bool another_follows(struct sxrc_engine *e)
 	if (next->wqe.count > 1)
 		return false;
 
-	next->failure = sxrc_gather(e, sxrc_work_sges(next), 0, next->length, &span);
+	next->failure = sxrc_gather(e, sxrc_wr_sges(next), 0, next->length, &span);
 	return !next->failure;
 }
 
-static enum sxrc_progress transmit(struct sxrc_engine *e, struct sxrc_work *work,
+static enum sxrc_progress transmit(struct sxrc_engine *e, struct sxrc_wr *wr,
 				   struct sxrc_outgoing *out, u32 max_packets)
 {
 	struct sxrc_requester *r = &e->requester;
-	bool query = work->kind == SXRC_WORK_QUERY;
-	u32 left = end_psn(work) - r->next_psn;
-	u32 count = allowance(r, query ? 1 : min(left, max_packets));
+	bool rd_atomic = wr->kind == SXRC_KIND_RD_ATOMIC;
+	u32 left = end_psn(wr) - r->next_psn;
+	u32 count = allowance(r, rd_atomic ? 1 : min(left, max_packets));
 	u32 repeated = min(count, r->new_psn - r->next_psn);
 
 	if (!count)
 		return SXRC_IDLE;
 
-	work->failure = sxrc_work_describe(e, work, out, work->psns - left, count);
-	if (work->failure) {
+	wr->failure = sxrc_wr_describe(e, wr, out, wr->psns - left, count);
+	if (wr->failure) {
 		/* Its key has only just gone, and it was to ask for the others' ACK. */
 		if (r->unasked)
 			sxrc_recovery_ask_again(e);
-		return SXRC_WORKED;
+		return SXRC_AGAIN;
 	}
 
 	if (repeated)
 		sxrc_env_count(e, SXRC_COUNT_RETRANSMITTED, repeated);
 	else
-		r->queries += query;
+		r->rd_atomics += rd_atomic;
 	sxrc_recovery_sent(e, r->next_psn + count - 1, !repeated);
 
 	/* A READ request stands for the PSNs of all its responses. */
-	r->next_psn += query ? left : count;
+	r->next_psn += rd_atomic ? left : count;
 	if (sxrc_psn_before(r->new_psn, r->next_psn))
 		r->new_psn = r->next_psn;
-	if (r->next_psn == end_psn(work))
+	if (r->next_psn == end_psn(wr))
 		e->sq.next++;
 
-	out->desc.packet.ack_request = query || work->psns > 1 || max_packets == 1 ||
+	out->desc.packet.ack_request = rd_atomic || wr->psns > 1 || max_packets == 1 ||
 				       !another_follows(e);
 	r->unasked = out->desc.packet.ack_request ? 0 : r->unasked + 1;
 	return SXRC_PRODUCED;
@@ -144,61 +144,61 @@ static enum sxrc_progress transmit(struct sxrc_engine *e, struct sxrc_work *work
 enum sxrc_progress sxrc_requester_produce(struct sxrc_engine *e, struct sxrc_outgoing *out,
 					  u32 max_packets)
 {
-	struct sxrc_work *work;
+	struct sxrc_wr *wr;
 
 	if (e->requester.pace == SXRC_PACE_WAIT)
 		return SXRC_IDLE;
 
-	work = sxrc_sq_current(e);
-	if (!work)
+	wr = sxrc_sq_current(e);
+	if (!wr)
 		return SXRC_IDLE;
 
 	/* A bad request stops the queue, and fails once all before it are complete. */
-	if (work->failure) {
+	if (wr->failure) {
 		if (e->sq.next != e->sq.head)
 			return SXRC_IDLE;
-		sxrc_recovery_give_up(e, work->failure);
-		return SXRC_WORKED;
+		sxrc_recovery_give_up(e, wr->failure);
+		return SXRC_AGAIN;
 	}
-	if (!work->done && must_wait(e, work))
+	if (!wr->done && must_wait(e, wr))
 		return SXRC_IDLE;
-	if (work->kind != SXRC_WORK_LOCAL)
-		return transmit(e, work, out, max_packets);
+	if (wr->kind != SXRC_KIND_LOCAL)
+		return transmit(e, wr, out, max_packets);
 
-	if (!work->done)
-		work->failure = sxrc_work_execute(e, work);
-	if (!work->failure) {
-		work->done = true;
+	if (!wr->done)
+		wr->failure = sxrc_wr_execute(e, wr);
+	if (!wr->failure) {
+		wr->done = true;
 		e->sq.next++;
 		acknowledge(e, e->requester.unacked_psn);
 	}
-	return SXRC_WORKED;
+	return SXRC_AGAIN;
 }
 
-static bool response_fits(const struct sxrc_engine *e, const struct sxrc_work *work,
+static bool response_fits(const struct sxrc_engine *e, const struct sxrc_wr *wr,
 			  const struct sxrc_packet *p, u32 skip)
 {
-	bool atomic = work->wqe.opcode == SXRC_WR_COMPARE_SWAP ||
-		      work->wqe.opcode == SXRC_WR_FETCH_ADD;
-	u32 left = work->psns - skip;
+	bool atomic = wr->wqe.opcode == SXRC_WR_COMPARE_SWAP ||
+		      wr->wqe.opcode == SXRC_WR_FETCH_ADD;
+	u32 left = wr->psns - skip;
 
-	if (work->kind != SXRC_WORK_QUERY || atomic != sxrc_packet_has(p, SXRC_ATOMICACKETH))
+	if (wr->kind != SXRC_KIND_RD_ATOMIC || atomic != sxrc_packet_has(p, SXRC_ATOMICACKETH))
 		return false;
 	if (atomic)
 		return true;
 	if (sxrc_packet_has(p, SXRC_LAST))
-		return p->count == left && p->length == work->length - skip * e->attr.mtu;
+		return p->count == left && p->length == wr->length - skip * e->attr.mtu;
 	return p->count < left && p->length == p->count * e->attr.mtu;
 }
 
 /* @d holds the very PSN that the oldest request is waiting for. */
 static void take_response(struct sxrc_engine *e, struct sxrc_descriptor *d)
 {
-	struct sxrc_work *work = sxrc_sq_at(&e->sq, e->sq.head);
+	struct sxrc_wr *wr = sxrc_sq_at(&e->sq, e->sq.head);
 	struct sxrc_requester *r = &e->requester;
 	const struct sxrc_packet *p = &d->packet;
 	struct sxrc_span original = sxrc_span_of(&p->operand, sizeof(p->operand));
-	u32 skip = r->unacked_psn - work->psn;
+	u32 skip = r->unacked_psn - wr->psn;
 	struct sxrc_cursor from = d->payload;
 	enum sxrc_reason reason;
 	u32 length = p->length;
@@ -208,29 +208,29 @@ static void take_response(struct sxrc_engine *e, struct sxrc_descriptor *d)
 		length = original.length;
 	}
 
-	if (response_fits(e, work, p, skip))
-		reason = sxrc_scatter(e, e->pd, sxrc_work_sges(work), skip * e->attr.mtu,
+	if (response_fits(e, wr, p, skip))
+		reason = sxrc_scatter(e, e->pd, sxrc_wr_sges(wr), skip * e->attr.mtu,
 				      length, &from);
 	else
 		reason = sxrc_explain(e, SXRC_REASON_BAD_RESPONSE,
 				      "got %s with %u bytes for a %s of %u bytes at path MTU %u",
-				      sxrc_packet_info(p)->name, p->length, sxrc_work_name(work),
-				      work->length, e->attr.mtu);
+				      sxrc_packet_info(p)->name, p->length, sxrc_wr_name(wr),
+				      wr->length, e->attr.mtu);
 	if (reason) {
 		sxrc_recovery_give_up(e, reason);
 		return;
 	}
 
 	sxrc_recovery_advance(e, r->unacked_psn + p->count);
-	if (r->unacked_psn == end_psn(work)) {
-		r->queries--;
-		work->done = true;
+	if (r->unacked_psn == end_psn(wr)) {
+		r->rd_atomics--;
+		wr->done = true;
 		acknowledge(e, r->unacked_psn);
 	}
 }
 
 /* The request that @psn, which is outstanding, belongs to. */
-static struct sxrc_work *request_at(const struct sxrc_engine *e, u32 psn)
+static struct sxrc_wr *request_at(const struct sxrc_engine *e, u32 psn)
 {
 	u32 index = e->sq.head;
 
@@ -243,14 +243,14 @@ static struct sxrc_work *request_at(const struct sxrc_engine *e, u32 psn)
 static void take_early(struct sxrc_engine *e, u32 psn, u8 syndrome)
 {
 	if (sxrc_syndrome_is_fatal(syndrome)) {
-		struct sxrc_work *work = request_at(e, psn);
+		struct sxrc_wr *wr = request_at(e, psn);
 
 		/* A READ that is refused part-way has failed, whichever responses are missing. */
-		if (work == sxrc_sq_at(&e->sq, e->sq.head)) {
+		if (wr == sxrc_sq_at(&e->sq, e->sq.head)) {
 			sxrc_recovery_nak(e, syndrome);
 			return;
 		}
-		sxrc_recovery_refused_ahead(e, work, syndrome);
+		sxrc_recovery_refused_ahead(e, wr, syndrome);
 	}
 	sxrc_recovery_lost(e, SXRC_COUNT_IMPLIED_NAK);
 }

@@ -14,7 +14,7 @@
 #define SXRC_TRANSPORT_REQUESTER_H
 
 #include "transport/window.h"
-#include "transport/work.h"
+#include "transport/wr.h"
 
 enum sxrc_pace {
 	SXRC_PACE_NORMAL,
@@ -29,7 +29,7 @@ struct sxrc_requester {
 	u32 new_psn;
 	struct sxrc_window window;
 	enum sxrc_pace pace;
-	u8 queries;		/* READs and atomics outstanding */
+	u8 rd_atomics;		/* READs and atomics outstanding */
 	u8 unasked;		/* packets sent since one asked for an ACK */
 	bool peer_failed;	/* it has refused a request that is not the oldest */
 

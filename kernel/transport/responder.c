@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-#include "transport/answer.h"
+#include "transport/response.h"
 #include "transport/env.h"
 
 #define HALF_PSN_SPACE BIT(23)
 
 void sxrc_responder_reset(struct sxrc_responder *r)
 {
-	*r = (struct sxrc_responder) { .answers = r->answers, .answers_kept = r->answers_kept };
-	memset(r->answers, 0, r->answers_kept * sizeof(*r->answers));
+	*r = (struct sxrc_responder) { .responses = r->responses, .responses_kept = r->responses_kept };
+	memset(r->responses, 0, r->responses_kept * sizeof(*r->responses));
 }
 
 /* An ACK never replaces a NAK that has yet to be sent: the NAK says more. */
@@ -23,7 +23,7 @@ static void owe_nak(struct sxrc_responder *r, u8 syndrome)
 	r->refused = true;
 }
 
-/* The QP fails once the answers to earlier requests have gone out. */
+/* The QP fails once the responses to earlier requests have gone out. */
 static void refuse_for_good(struct sxrc_responder *r, enum sxrc_reason reason, u32 psn, u8 nak)
 {
 	r->failure = reason;
@@ -79,13 +79,13 @@ static void execute(struct sxrc_engine *e, struct sxrc_descriptor *d)
 	u32 psns;
 
 	if (!sxrc_packet_has(p, SXRC_PAYLOAD)) {
-		reason = sxrc_answer_prepare(e, p, &psns);
+		reason = sxrc_response_prepare(e, p, &psns);
 		if (reason) {
 			refuse(e, reason);
 			return;
 		}
 		accept_psns(&e->responder, psns, true);
-		/* The answer acknowledges all that came before it. */
+		/* The response acknowledges all that came before it. */
 		if (!e->responder.refused)
 			e->responder.syndrome = 0;
 		return;
@@ -137,7 +137,7 @@ static void repeat(struct sxrc_engine *e, const struct sxrc_packet *p, u32 behin
 			     p->psn, r->expected_psn);
 
 	if (!sxrc_packet_has(p, SXRC_PAYLOAD))
-		sxrc_answer_repeat(e, p);
+		sxrc_response_repeat(e, p);
 	else if (p->ack_request || sxrc_packet_has(p, SXRC_LAST))
 		owe_ack(r);
 }
@@ -151,7 +151,7 @@ static void repeat_refusal(struct sxrc_engine *e, const struct sxrc_packet *p)
 	struct sxrc_responder *r = &e->responder;
 
 	/* Late responses may have carried it past the PSN that a replay failed at. */
-	if (sxrc_answer_spans(r, r->failed_psn, p->psn))
+	if (sxrc_response_spans(r, r->failed_psn, p->psn))
 		r->failed_psn = p->psn;
 	if (sxrc_psn_distance(p->psn, r->failed_psn) < 0)
 		repeat(e, p, sxrc_psn_distance(r->expected_psn, p->psn));
@@ -227,17 +227,17 @@ enum sxrc_progress sxrc_responder_produce(struct sxrc_engine *e, struct sxrc_out
 {
 	struct sxrc_responder *r = &e->responder;
 
-	/* A QP that failed by itself falls silent, rather than acknowledge past its answers. */
-	if (e->state == IB_QPS_ERR && r->answers_due && !r->failure)
+	/* A QP that failed by itself falls silent, rather than acknowledge past its responses. */
+	if (e->state == IB_QPS_ERR && r->responses_due && !r->failure)
 		return SXRC_IDLE;
 
-	if (r->answers_due) {
-		enum sxrc_reason reason = sxrc_answer_describe(e, out, max_packets);
+	if (r->responses_due) {
+		enum sxrc_reason reason = sxrc_response_describe(e, out, max_packets);
 
 		r->had_turn = true;
 		if (!reason)
 			return SXRC_PRODUCED;
-		sxrc_answer_cancel_all(r);
+		sxrc_response_cancel_all(r);
 		refuse_for_good(r, reason, out->desc.packet.psn, sxrc_reasons[reason].syndrome);
 	}
 	if (!r->syndrome)

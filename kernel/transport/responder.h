@@ -1,17 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
 /*
  * The responder of RC and XRC: it executes each request once, in PSN order, and
- * answers in that order too.
+ * responds in that order too.
  */
 #ifndef SXRC_TRANSPORT_RESPONDER_H
 #define SXRC_TRANSPORT_RESPONDER_H
 
-#include "transport/work.h"
+#include "transport/wr.h"
 
 #define SXRC_MAX_RD_ATOMIC 128
 
 /* The response to a READ or an atomic, kept in case the request comes again. */
-struct sxrc_answer {
+struct sxrc_response {
 	u32 psn;
 	u32 psns;
 	u32 msn;
@@ -27,7 +27,7 @@ struct sxrc_answer {
 	u8 operation;
 	bool due;
 	bool begun;
-	bool answered;		/* it has been sent in full at least once */
+	bool sent_once;		/* it has been sent in full at least once */
 };
 
 struct sxrc_responder {
@@ -42,16 +42,16 @@ struct sxrc_responder {
 	u32 failed_psn;
 	u32 discarded_psn;	/* the furthest that an unsent sequence NAK is for */
 
-	u32 answers_due;
-	u32 answers_made;
-	u32 answers_kept;	/* a power of two, and at least max_dest_rd_atomic */
-	struct sxrc_answer *answers;
+	u32 responses_due;
+	u32 responses_made;
+	u32 responses_kept;	/* a power of two, and at least max_dest_rd_atomic */
+	struct sxrc_response *responses;
 };
 
 /* Whether the next descriptor is a lone ACK or NAK, which is cheap to send. */
 static inline bool sxrc_responder_owes_ack(const struct sxrc_responder *r)
 {
-	return r->syndrome && !r->answers_due;
+	return r->syndrome && !r->responses_due;
 }
 
 void sxrc_responder_reset(struct sxrc_responder *r);

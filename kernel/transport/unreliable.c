@@ -4,32 +4,32 @@
 
 #define MAD_SIZE 256
 
-enum sxrc_reason sxrc_datagram_address(struct sxrc_engine *e, const struct sxrc_work *work,
+enum sxrc_reason sxrc_datagram_address(struct sxrc_engine *e, const struct sxrc_wr *wr,
 				       struct sxrc_path *path)
 {
-	if (sxrc_env_find_path(e, work->wqe.datagram.ah, path))
+	if (sxrc_env_find_path(e, wr->wqe.datagram.ah, path))
 		return SXRC_OK;
 	return sxrc_explain(e, SXRC_REASON_BAD_AH,
 			    "cannot send through address handle %u: its PD has no such handle",
-			    work->wqe.datagram.ah);
+			    wr->wqe.datagram.ah);
 }
 
-static enum sxrc_reason transmit(struct sxrc_engine *e, struct sxrc_work *work,
+static enum sxrc_reason transmit(struct sxrc_engine *e, struct sxrc_wr *wr,
 				 struct sxrc_outgoing *out, u32 max_packets)
 {
-	u32 skip = e->requester.next_psn - work->psn;
-	u32 count = min(work->psns - skip, max_packets);
-	enum sxrc_reason reason = sxrc_work_describe(e, work, out, skip, count);
+	u32 skip = e->requester.next_psn - wr->psn;
+	u32 count = min(wr->psns - skip, max_packets);
+	enum sxrc_reason reason = sxrc_wr_describe(e, wr, out, skip, count);
 
 	if (!reason && e->service == SXRC_UD) {
-		reason = sxrc_datagram_address(e, work, &out->path);
+		reason = sxrc_datagram_address(e, wr, &out->path);
 		out->desc.path = &out->path;
 	}
 	if (reason)
 		return reason;
 
 	e->requester.next_psn += count;
-	if (skip + count == work->psns)
+	if (skip + count == wr->psns)
 		e->sq.next++;
 	return SXRC_OK;
 }
@@ -38,24 +38,24 @@ enum sxrc_progress sxrc_unreliable_produce(struct sxrc_engine *e, struct sxrc_ou
 					   u32 max_packets)
 {
 	enum sxrc_reason reason;
-	struct sxrc_work *work;
+	struct sxrc_wr *wr;
 
 	/* The link is done with the last descriptor, and so with its buffers. */
 	if (e->sq.head != e->sq.next) {
 		sxrc_sq_retire(e, SXRC_OK);
-		return SXRC_WORKED;
+		return SXRC_AGAIN;
 	}
 
-	work = sxrc_sq_current(e);
-	if (!work)
+	wr = sxrc_sq_current(e);
+	if (!wr)
 		return SXRC_IDLE;
 
-	if (work->failure) {
-		reason = work->failure;
-	} else if (work->kind == SXRC_WORK_LOCAL) {
-		reason = sxrc_work_execute(e, work);
+	if (wr->failure) {
+		reason = wr->failure;
+	} else if (wr->kind == SXRC_KIND_LOCAL) {
+		reason = sxrc_wr_execute(e, wr);
 	} else {
-		reason = transmit(e, work, out, max_packets);
+		reason = transmit(e, wr, out, max_packets);
 		if (!reason)
 			return SXRC_PRODUCED;
 	}
@@ -66,7 +66,7 @@ enum sxrc_progress sxrc_unreliable_produce(struct sxrc_engine *e, struct sxrc_ou
 		e->sq.psn = e->requester.next_psn;
 	}
 	sxrc_sq_retire(e, reason);
-	return SXRC_WORKED;
+	return SXRC_AGAIN;
 }
 
 /* Whether a failure lies with this end's own queues rather than with the packet. */
@@ -80,7 +80,7 @@ static bool is_own_fault(enum sxrc_reason reason)
 static void abandon_message(struct sxrc_engine *e, enum sxrc_reason reason)
 {
 	e->message.open = false;
-	if (e->receive.held && e->has_srq && sxrc_receive_fail(e, reason))
+	if (e->receive.taken && e->has_srq && sxrc_receive_fail(e, reason))
 		sxrc_engine_fail(e, SXRC_REASON_CQ_OVERRUN);
 }
 
@@ -128,7 +128,7 @@ static enum sxrc_reason place_datagram(struct sxrc_engine *e, struct sxrc_descri
 	struct sxrc_cursor from = sxrc_cursor_at(&span);
 
 	sxrc_grh_build(grh, d->path, sxrc_packet_size(&d->packet));
-	return sxrc_receive_hold(e, &d->packet, sizeof(grh) + d->packet.length) ?:
+	return sxrc_receive_take(e, &d->packet, sizeof(grh) + d->packet.length) ?:
 	       sxrc_receive_fill(e, 0, sizeof(grh), &from) ?:
 	       sxrc_receive_fill(e, sizeof(grh), d->packet.length, &d->payload);
 }

@@ -6,7 +6,7 @@
 #ifndef SXRC_TRANSPORT_UNRELIABLE_H
 #define SXRC_TRANSPORT_UNRELIABLE_H
 
-#include "transport/work.h"
+#include "transport/wr.h"
 
 enum sxrc_progress sxrc_unreliable_produce(struct sxrc_engine *e, struct sxrc_outgoing *out,
 					   u32 max_packets);
@@ -14,7 +14,7 @@ void sxrc_uc_receive(struct sxrc_engine *e, struct sxrc_descriptor *d);
 void sxrc_ud_receive(struct sxrc_engine *e, struct sxrc_descriptor *d);
 
 /* Shared with reliable datagrams. */
-enum sxrc_reason sxrc_datagram_address(struct sxrc_engine *e, const struct sxrc_work *work,
+enum sxrc_reason sxrc_datagram_address(struct sxrc_engine *e, const struct sxrc_wr *wr,
 				       struct sxrc_path *path);
 enum sxrc_reason sxrc_datagram_check_qkey(struct sxrc_engine *e, const struct sxrc_packet *p);
 

@@ -21,7 +21,7 @@ static int sxrc_alloc_mw(struct ib_mw *ibmw, struct ib_udata *udata)
 	if (!sxrc_device_charge(dev, SXRC_RES_MW))
 		return -ENOMEM;
 
-	window->type = ibmw->type == IB_MW_TYPE_1 ? SXRC_REGION_WINDOW_1 : SXRC_REGION_WINDOW_2;
+	window->type = ibmw->type == IB_MW_TYPE_1 ? SXRC_REGION_MW_1 : SXRC_REGION_MW_2;
 	window->mapping.pd = ibmw->pd;
 	err = sxrc_key_add(&dev->keys, window);
 	if (err)

@@ -2,9 +2,9 @@
 /* Creating and destroying QPs. */
 #include "runtime/multicast.h"
 #include "runtime/owner.h"
-#include "transport/answer.h"
+#include "transport/response.h"
 #include "transport/rdm.h"
-#include "trace.h"
+#include "runtime/trace.h"
 #include "verbs/verbs.h"
 
 /* Below it are the special QPs; above it is the multicast number. */
@@ -92,7 +92,7 @@ static int create_send_queue(struct sxrc_qp *qp, const struct ib_qp_cap *cap,
 	sq->size = cap->max_send_wr;
 	if (qp->engine.service != SXRC_RDM)
 		sq->size = min(sq->size, SXRC_MAX_WINDOW);
-	sq->stride = sizeof(struct sxrc_work) + cap->max_inline_data;
+	sq->stride = sizeof(struct sxrc_wr) + cap->max_inline_data;
 	sq->max_sge = cap->max_send_sge;
 	sq->max_inline = cap->max_inline_data;
 	sq->slots = kvcalloc(sq->size, sq->stride, SXRC_GFP_BULK);
@@ -139,8 +139,8 @@ static void destroy_queues(struct sxrc_qp *qp)
 	sxrc_ring_destroy(qp->sq);
 	kvfree(qp->engine.sq.slots);
 	kvfree(qp->engine.rdm);
-	if (qp->engine.responder.answers != qp->first_answers)
-		kfree(qp->engine.responder.answers);
+	if (qp->engine.responder.responses != qp->first_responses)
+		kfree(qp->engine.responder.responses);
 }
 
 /* A target that a program creates arrives looking like a kernel QP with no PD. */
@@ -200,7 +200,7 @@ static int sxrc_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, stru
 
 	e = &qp->engine;
 	e->service = service;
-	sxrc_answer_keep_in(&e->responder, qp->first_answers, ARRAY_SIZE(qp->first_answers));
+	sxrc_response_keep_in(&e->responder, qp->first_responses, ARRAY_SIZE(qp->first_responses));
 	err = create_queues(qp, &handle->cap, udata) ?: create_peer_tables(e, &req) ?:
 	      reserve_number(dev, init->qp_type, &e->qpn);
 	if (err)
@@ -279,7 +279,7 @@ static int sxrc_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
  */
 void sxrc_qp_abandon_receive(struct sxrc_qp *qp)
 {
-	if (!qp->engine.receive.held)
+	if (!qp->engine.receive.taken)
 		return;
 
 	if (qp->srq) {

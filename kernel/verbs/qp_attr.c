@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Modifying and querying QPs. Both stop the QP, so they see it between turns. */
-#include "transport/answer.h"
+#include "transport/response.h"
 #include "verbs/verbs.h"
 
 #define MAX_TIMER_CODE	31
@@ -36,17 +36,17 @@ static int validate(const struct sxrc_qp *qp, const struct ib_qp_attr *attr, int
 	return 0;
 }
 
-static int make_room_for_answers(struct sxrc_responder *r, const struct ib_qp_attr *attr, int mask)
+static int make_room_for_responses(struct sxrc_responder *r, const struct ib_qp_attr *attr, int mask)
 {
-	struct sxrc_answer *slots;
+	struct sxrc_response *slots;
 
-	if (!(mask & IB_QP_MAX_DEST_RD_ATOMIC) || attr->max_dest_rd_atomic <= r->answers_kept)
+	if (!(mask & IB_QP_MAX_DEST_RD_ATOMIC) || attr->max_dest_rd_atomic <= r->responses_kept)
 		return 0;
 
 	slots = kcalloc(SXRC_MAX_RD_ATOMIC, sizeof(*slots), GFP_KERNEL_ACCOUNT);
 	if (!slots)
 		return -ENOMEM;
-	sxrc_answer_keep_in(r, slots, SXRC_MAX_RD_ATOMIC);
+	sxrc_response_keep_in(r, slots, SXRC_MAX_RD_ATOMIC);
 	return 0;
 }
 
@@ -104,7 +104,7 @@ static int modify(struct sxrc_ib_qp *handle, const struct ib_qp_attr *attr, int 
 	struct sxrc_qp *qp = handle->qp;
 	struct sxrc_engine *e = &qp->engine;
 	struct sxrc_path path;
-	int err = validate(qp, attr, mask) ?: make_room_for_answers(&e->responder, attr, mask);
+	int err = validate(qp, attr, mask) ?: make_room_for_responses(&e->responder, attr, mask);
 
 	if (err)
 		return err;

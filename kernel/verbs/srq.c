@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Shared receive queues. Those of XRC also have a number, by which packets name them. */
-#include "trace.h"
+#include "runtime/trace.h"
 #include "verbs/verbs.h"
 
 /* Numbers are handed out in turn, so a stale one is long in coming round again. */

@@ -177,7 +177,7 @@ void sxrc_packet_build(const struct sxrc_packet *p, u8 *headers)
 	build_extensions(p, sxrc_packet_info(p)->layout, headers + SXRC_BTH_SIZE);
 }
 
-/* Narrow a run to the @count packets that follow its first @skip. */
+/* Narrow a burst to the @count packets that follow its first @skip. */
 void sxrc_packet_slice(struct sxrc_packet *p, u32 skip, u32 count)
 {
 	bool end = skip + count == p->count;

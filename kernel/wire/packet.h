@@ -2,9 +2,9 @@
 /*
  * The transport headers of a RoCEv2 packet, parsed once into a structure.
  *
- * One structure can also stand for a run of consecutive packets of a message,
+ * One structure can also stand for a burst of consecutive packets of a message,
  * as if the MTU were large enough to hold them all: First, Middle and Last
- * together read as Only. sxrc_packet_slice() cuts such a run apart.
+ * together read as Only. sxrc_packet_slice() cuts such a burst apart.
  */
 #ifndef SXRC_WIRE_PACKET_H
 #define SXRC_WIRE_PACKET_H
@@ -49,11 +49,11 @@ static inline bool sxrc_syndrome_is_fatal(u8 syndrome)
 }
 
 struct sxrc_packet {
-	u32 count;		/* packets in the run */
+	u32 count;		/* packets in the burst */
 	u32 mtu;		/* payload of each but the last */
 	u32 length;		/* payload of them all, without padding */
 
-	/* BTH. The two flags belong to the last packet of a run. */
+	/* BTH. The two flags belong to the last packet of a burst. */
 	u32 dest_qpn;
 	u32 psn;
 	u16 pkey;
@@ -126,7 +126,7 @@ int sxrc_packet_parse(struct sxrc_packet *p, const u8 *headers, u32 size);
 void sxrc_packet_build(const struct sxrc_packet *p, u8 *headers);
 void sxrc_packet_slice(struct sxrc_packet *p, u32 skip, u32 count);
 
-/* The bytes that a run takes on the wire, counting from BTH through ICRC. */
+/* The bytes that a burst takes on the wire, counting from BTH through ICRC. */
 static inline u32 sxrc_packet_size(const struct sxrc_packet *p)
 {
 	u32 size = p->length + sxrc_padding(p->length) + p->count * SXRC_ICRC_SIZE;

@@ -9,7 +9,7 @@ static struct qp *qp_of(struct sxrc_engine *e)
 	return container_of(e, struct qp, e);
 }
 
-int sxrc_env_take_send(struct sxrc_engine *e, struct sxrc_work *work)
+int sxrc_env_take_send(struct sxrc_engine *e, struct sxrc_wr *wr)
 {
 	struct qp *qp = qp_of(e);
 	const struct posted_send *slot = &qp->sq[qp->taken % SQ_DEPTH];
@@ -19,8 +19,8 @@ int sxrc_env_take_send(struct sxrc_engine *e, struct sxrc_work *work)
 		return -EIO;
 	if (qp->taken == qp->posted)
 		return -EAGAIN;
-	work->wqe = slot->wqe;
-	memcpy(work->body, slot->body, min(sxrc_wqe_body_size(&slot->wqe), sizeof(slot->body)));
+	wr->wqe = slot->wqe;
+	memcpy(wr->body, slot->body, min(sxrc_wqe_body_size(&slot->wqe), sizeof(slot->body)));
 	qp->taken++;
 	return 0;
 }
@@ -36,7 +36,7 @@ int sxrc_env_take_receive(struct sxrc_engine *e, u32 srqn, u32 length,
 	struct rq *rq = rq_of(e, srqn);
 	const struct buffer *buffer;
 
-	CHECK(rq && rq->xrcd == qp_of(e)->xrcd && !receive->held);
+	CHECK(rq && rq->xrcd == qp_of(e)->xrcd && !receive->taken);
 	if (rq->corrupt)
 		return -EIO;
 	if (rq->consumer == rq->producer)

@@ -5,11 +5,11 @@
 
 #define MAX_STEPS_AT_ONCE 100000
 
-/* An IP packet or, if @run has a count, the payload of an unserialised run. */
+/* An IP packet or, if @burst has a count, the payload of an unserialised burst. */
 struct flight {
 	TAILQ_ENTRY(flight) link;
 	u64 arrival;
-	struct sxrc_packet run;
+	struct sxrc_packet burst;
 	struct sxrc_path path;
 	u32 size;
 	u8 bytes[];
@@ -93,10 +93,10 @@ int network_deliver_bytes(struct qp *to, const struct sxrc_path *path, const u8 
 static void land(struct flight *f, struct qp *to)
 {
 	struct sxrc_span span = sxrc_span_of(f->bytes, f->size);
-	struct sxrc_descriptor d = { f->run, sxrc_cursor_at(&span), &f->path };
+	struct sxrc_descriptor d = { f->burst, sxrc_cursor_at(&span), &f->path };
 	u32 outer;
 
-	if (f->run.count) {
+	if (f->burst.count) {
 		deliver(to, &d);
 	} else {
 		sxrc_ip_parse(&f->path, f->bytes);
@@ -129,11 +129,11 @@ static struct flight *serialise(struct sxrc_descriptor d)
 	return f;
 }
 
-static struct flight *copy_run(struct sxrc_descriptor d)
+static struct flight *copy_burst(struct sxrc_descriptor d)
 {
 	struct flight *f = flight_new(d.packet.length);
 
-	f->run = d.packet;
+	f->burst = d.packet;
 	f->path = *d.path;
 	sxrc_path_reverse(&f->path);
 	sxrc_cursor_read(&d.payload, f->bytes, f->size);
@@ -181,7 +181,7 @@ static void send_packets(const struct qp *from, const struct sxrc_descriptor *d)
 	CHECK_EQ(sxrc_packet_size(&d->packet), size);
 }
 
-static void send_run(const struct qp *from, const struct sxrc_descriptor *d)
+static void send_burst(const struct qp *from, const struct sxrc_descriptor *d)
 {
 	struct sxrc_descriptor part = *d;
 	struct sxrc_path path = *d->path;
@@ -190,12 +190,12 @@ static void send_run(const struct qp *from, const struct sxrc_descriptor *d)
 	/* A part that arrives first makes the whole a partial duplicate. */
 	if (chance(network.duplication)) {
 		sxrc_descriptor_slice(&part, skip, random_between(1, d->packet.count - skip));
-		launch(copy_run(part));
+		launch(copy_burst(part));
 	}
 	if (is_lost(from, &d->packet))
 		return;
 	if (!TAILQ_EMPTY(&flights) || chance(30)) {
-		launch(copy_run(*d));
+		launch(copy_burst(*d));
 		return;
 	}
 
@@ -237,7 +237,7 @@ static void produce(struct qp *qp)
 	qp->last_sent = out.desc.packet;
 	trace_packet(qp->e.qpn, "sends", &out.desc.packet);
 	if (chance(network.unserialised))
-		send_run(qp, &out.desc);
+		send_burst(qp, &out.desc);
 	else
 		send_packets(qp, &out.desc);
 }

@@ -21,7 +21,7 @@ struct network {
 	u64 latency;
 	u64 max_delay;		/* of what is reordered */
 	u32 max_packets;	/* in a descriptor */
-	/* If set, it sees each packet or run, and drops it by returning true. */
+	/* If set, it sees each packet or burst, and drops it by returning true. */
 	bool (*drops)(const struct qp *from, const struct sxrc_packet *p);
 };
 

@@ -49,7 +49,7 @@ struct plan {
 struct plan *plan_new(struct pair pair, bool with_failure);
 u32 random_length(u32 mtu, u32 packets);
 
-static inline bool request_is_query(const struct request *r)
+static inline bool request_is_rd_atomic(const struct request *r)
 {
 	u8 opcode = r->wqe.opcode;
 

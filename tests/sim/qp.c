@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "qp.h"
-#include "transport/answer.h"
+#include "transport/response.h"
 #include "transport/rdm.h"
 
 #define FIRST_QPN	17
@@ -54,9 +54,9 @@ static void assign_gid(struct qp *qp)
 	qp->gid[SXRC_GID_SIZE - 1] = qp->e.qpn;
 }
 
-void qp_keep_answers(struct qp *qp, u32 count)
+void qp_keep_responses(struct qp *qp, u32 count)
 {
-	sxrc_answer_keep_in(&qp->e.responder, sim_alloc(count * sizeof(struct sxrc_answer)), count);
+	sxrc_response_keep_in(&qp->e.responder, sim_alloc(count * sizeof(struct sxrc_response)), count);
 }
 
 static struct qp *create(enum sxrc_service service, u32 max_peers)
@@ -76,9 +76,9 @@ static struct qp *create(enum sxrc_service service, u32 max_peers)
 	e->sq.size = SQ_DEPTH;
 	e->sq.max_sge = BUFFER_SGES;
 	e->sq.max_inline = MAX_INLINE;
-	e->sq.stride = (sizeof(struct sxrc_work) + MAX_INLINE + 7) & ~7;
+	e->sq.stride = (sizeof(struct sxrc_wr) + MAX_INLINE + 7) & ~7;
 	e->sq.slots = sim_alloc(e->sq.size * e->sq.stride);
-	qp_keep_answers(qp, USUAL_DEPTH);
+	qp_keep_responses(qp, USUAL_DEPTH);
 	if (service == SXRC_RDM)
 		sxrc_rdm_init(e, sim_alloc(sxrc_rdm_size(max_peers, SQ_DEPTH)), max_peers);
 

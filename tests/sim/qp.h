@@ -81,7 +81,7 @@ struct rq *rq_new(const void *pd, const void *xrcd);
 struct rq *srq_find(u32 srqn);
 struct qp *qp_new(enum sxrc_service service);
 struct qp *qp_new_rdm(u32 max_peers);
-void qp_keep_answers(struct qp *qp, u32 count);
+void qp_keep_responses(struct qp *qp, u32 count);
 void qp_use_srq(struct qp *qp);
 void qp_set_state(struct qp *qp, enum ib_qp_state state);
 void qp_start(struct qp *qp);

@@ -221,8 +221,8 @@ static struct program start(struct pair pair, bool with_failure)
 
 	pair.a->e.signal_all = chance(20);
 	if (chance(20))
-		qp_keep_answers(pair.b, SXRC_MAX_RD_ATOMIC);
-	pair.a->e.attr.max_rd_atomic = random_between(1, pair.b->e.responder.answers_kept);
+		qp_keep_responses(pair.b, SXRC_MAX_RD_ATOMIC);
+	pair.a->e.attr.max_rd_atomic = random_between(1, pair.b->e.responder.responses_kept);
 	pair.b->e.attr.max_dest_rd_atomic = pair.a->e.attr.max_rd_atomic;
 	pair.b->e.attr.min_rnr_timer = random_between(1, 16);
 	if (chance(60))

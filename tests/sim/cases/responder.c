@@ -210,7 +210,7 @@ DIRECTED(too_many_reads)
 	struct pair p = reliable_pair();
 	u32 limit = random_below(SXRC_MAX_RD_ATOMIC + 1);
 
-	qp_keep_answers(p.b, SXRC_MAX_RD_ATOMIC);
+	qp_keep_responses(p.b, SXRC_MAX_RD_ATOMIC);
 	p.b->e.attr.max_dest_rd_atomic = limit;
 	for (u32 i = 0; i < limit; i++)
 		inject(p, forge(p, SXRC_READ_REQUEST, 0));
@@ -231,7 +231,7 @@ DIRECTED(answers_survive_a_deeper_responder)
 	}
 	inject(p, read);
 	run_for(MS);
-	qp_keep_answers(p.b, SXRC_MAX_RD_ATOMIC);
+	qp_keep_responses(p.b, SXRC_MAX_RD_ATOMIC);
 	p.b->last_sent.psn = ~read.psn;
 	inject(p, read);
 	run_for(MS);

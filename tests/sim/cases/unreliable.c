@@ -141,9 +141,9 @@ static void check_arrivals(struct exchange *x)
 		m = check_arrival(x, cqe);
 		CHECK(network.reordering || !previous || !m || m >= previous);
 	}
-	CHECK(!x->pair.b->e.has_srq || !x->pair.b->e.receive.held || x->pair.b->e.message.open);
+	CHECK(!x->pair.b->e.has_srq || !x->pair.b->e.receive.taken || x->pair.b->e.message.open);
 	/* A receive that a broken message had begun to fill is still held. */
-	if (x->pair.b->e.receive.held)
+	if (x->pair.b->e.receive.taken)
 		region_accept(x->receives[x->received].region);
 
 	for (m = x->messages; m < x->messages + MESSAGES; m++) {

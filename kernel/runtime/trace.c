@@ -2,15 +2,15 @@
 #include "transport/memory.h"
 
 #define CREATE_TRACE_POINTS
-#include "trace.h"
+#include "runtime/trace.h"
 
 /* What a request's scatter list adds up to. The engine has yet to check it. */
-u32 sxrc_trace_length(const struct sxrc_qp *qp, const struct sxrc_work *work)
+u32 sxrc_trace_length(const struct sxrc_qp *qp, const struct sxrc_wr *wr)
 {
-	if (work->wqe.flags & SXRC_SEND_INLINE)
-		return work->wqe.count;
-	return sxrc_sges_length(sxrc_work_sges(work),
-				min_t(u32, work->wqe.count, qp->engine.sq.max_sge));
+	if (wr->wqe.flags & SXRC_SEND_INLINE)
+		return wr->wqe.count;
+	return sxrc_sges_length(sxrc_wr_sges(wr),
+				min_t(u32, wr->wqe.count, qp->engine.sq.max_sge));
 }
 
 /* A kernel user's wr_id is a pointer. */

@@ -1,35 +1,35 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-#include "transport/answer.h"
+#include "transport/response.h"
 #include "transport/env.h"
 #include "transport/memory.h"
 
-/* The answer made @age requests ago; 1 is the latest. */
-static struct sxrc_answer *recent(struct sxrc_responder *r, u32 age)
+/* The response made @age requests ago; 1 is the latest. */
+static struct sxrc_response *recent(struct sxrc_responder *r, u32 age)
 {
-	return &r->answers[(r->answers_made - age) & (r->answers_kept - 1)];
+	return &r->responses[(r->responses_made - age) & (r->responses_kept - 1)];
 }
 
-/* From now on keep the answers in @slots, which are zeroed, and more than before. */
-void sxrc_answer_keep_in(struct sxrc_responder *r, struct sxrc_answer *slots, u32 count)
+/* From now on keep the responses in @slots, which are zeroed, and more than before. */
+void sxrc_response_keep_in(struct sxrc_responder *r, struct sxrc_response *slots, u32 count)
 {
-	for (u32 age = 1; age <= r->answers_kept; age++)
-		slots[(r->answers_made - age) & (count - 1)] = *recent(r, age);
-	r->answers = slots;
-	r->answers_kept = count;
+	for (u32 age = 1; age <= r->responses_kept; age++)
+		slots[(r->responses_made - age) & (count - 1)] = *recent(r, age);
+	r->responses = slots;
+	r->responses_kept = count;
 }
 
-static void set_due(struct sxrc_responder *r, struct sxrc_answer *answer, bool due)
+static void set_due(struct sxrc_responder *r, struct sxrc_response *response, bool due)
 {
-	r->answers_due += due - answer->due;
-	answer->due = due;
+	r->responses_due += due - response->due;
+	response->due = due;
 }
 
 static enum sxrc_reason check_room(struct sxrc_engine *e, const char *what)
 {
 	u32 limit = e->attr.max_dest_rd_atomic;
-	const struct sxrc_answer *oldest = recent(&e->responder, limit);
+	const struct sxrc_response *oldest = recent(&e->responder, limit);
 
-	if (limit && (!oldest->due || oldest->answered))
+	if (limit && (!oldest->due || oldest->sent_once))
 		return SXRC_OK;
 	return sxrc_explain(e, SXRC_REASON_TOO_MANY_READS,
 			    "refused a %s: its max_dest_rd_atomic allows %u at a time", what, limit);
@@ -150,47 +150,47 @@ static enum sxrc_reason execute(struct sxrc_engine *e, const struct sxrc_packet 
 	return execute_atomic(e, p, &access, original);
 }
 
-static void schedule_answer(struct sxrc_responder *r, struct sxrc_answer *answer,
+static void schedule_response(struct sxrc_responder *r, struct sxrc_response *response,
 			    const struct sxrc_packet *p)
 {
-	answer->next_psn = p->psn;
-	answer->begun = false;
-	answer->length = 0;
-	if (answer->operation == SXRC_OP_READ) {
-		answer->va = p->va;
-		answer->rkey = p->rkey;
-		answer->length = p->dma_length;
+	response->next_psn = p->psn;
+	response->begun = false;
+	response->length = 0;
+	if (response->operation == SXRC_OP_READ) {
+		response->va = p->va;
+		response->rkey = p->rkey;
+		response->length = p->dma_length;
 	}
-	set_due(r, answer, true);
+	set_due(r, response, true);
 }
 
-/* Execute a new request and queue its answer, which takes up @psns PSNs. */
-enum sxrc_reason sxrc_answer_prepare(struct sxrc_engine *e, const struct sxrc_packet *p,
+/* Execute a new request and queue its response, which takes up @psns PSNs. */
+enum sxrc_reason sxrc_response_prepare(struct sxrc_engine *e, const struct sxrc_packet *p,
 				     u32 *psns)
 {
 	struct sxrc_responder *r = &e->responder;
 	u8 operation = sxrc_packet_info(p)->operation;
-	struct sxrc_answer *answer = recent(r, 0);
+	struct sxrc_response *response = recent(r, 0);
 	u64 original = 0;
 	enum sxrc_reason reason = execute(e, p, &original);
 
 	if (reason)
 		return reason;
 
-	answer->operation = operation;
-	answer->original = original;
-	answer->srqn = p->srqn;
-	answer->msn = (r->msn + 1) & SXRC_24_BITS;
-	answer->answered = false;
-	schedule_answer(r, answer, p);
-	answer->psn = p->psn;
-	answer->psns = sxrc_packets_for(answer->length, e->attr.mtu);
-	r->answers_made++;
+	response->operation = operation;
+	response->original = original;
+	response->srqn = p->srqn;
+	response->msn = (r->msn + 1) & SXRC_24_BITS;
+	response->sent_once = false;
+	schedule_response(r, response, p);
+	response->psn = p->psn;
+	response->psns = sxrc_packets_for(response->length, e->attr.mtu);
+	r->responses_made++;
 
 	if (operation != SXRC_OP_FLUSH)
 		sxrc_env_count(e, operation == SXRC_OP_READ ?
 			       SXRC_COUNT_RX_READS : SXRC_COUNT_RX_ATOMICS, 1);
-	*psns = answer->psns;
+	*psns = response->psns;
 	return SXRC_OK;
 }
 
@@ -198,7 +198,7 @@ enum sxrc_reason sxrc_answer_prepare(struct sxrc_engine *e, const struct sxrc_pa
  * Answer a duplicate again; a READ may ask for just the part that it missed. One
  * that matches nothing remembered is too old to be awaited, and is ignored.
  */
-void sxrc_answer_repeat(struct sxrc_engine *e, const struct sxrc_packet *p)
+void sxrc_response_repeat(struct sxrc_engine *e, const struct sxrc_packet *p)
 {
 	struct sxrc_responder *r = &e->responder;
 	u8 operation = sxrc_packet_info(p)->operation;
@@ -210,52 +210,52 @@ void sxrc_answer_repeat(struct sxrc_engine *e, const struct sxrc_packet *p)
 		psns = sxrc_packets_for(p->dma_length, e->attr.mtu);
 	}
 
-	for (u32 age = 1; age <= r->answers_kept; age++) {
-		struct sxrc_answer *answer = recent(r, age);
-		u32 skip = (p->psn - answer->psn) & SXRC_24_BITS;
+	for (u32 age = 1; age <= r->responses_kept; age++) {
+		struct sxrc_response *response = recent(r, age);
+		u32 skip = (p->psn - response->psn) & SXRC_24_BITS;
 
-		if (answer->operation == operation && skip + psns <= answer->psns) {
-			schedule_answer(r, answer, p);
+		if (response->operation == operation && skip + psns <= response->psns) {
+			schedule_response(r, response, p);
 			return;
 		}
 	}
 }
 
-/* Whether one answer has both @psn and, after it, @later. */
-bool sxrc_answer_spans(struct sxrc_responder *r, u32 psn, u32 later)
+/* Whether one response has both @psn and, after it, @later. */
+bool sxrc_response_spans(struct sxrc_responder *r, u32 psn, u32 later)
 {
-	for (u32 age = 1; age <= r->answers_kept; age++) {
-		const struct sxrc_answer *answer = recent(r, age);
-		u32 skip = (psn - answer->psn) & SXRC_24_BITS;
-		u32 later_skip = (later - answer->psn) & SXRC_24_BITS;
+	for (u32 age = 1; age <= r->responses_kept; age++) {
+		const struct sxrc_response *response = recent(r, age);
+		u32 skip = (psn - response->psn) & SXRC_24_BITS;
+		u32 later_skip = (later - response->psn) & SXRC_24_BITS;
 
-		if (skip < later_skip && later_skip < answer->psns)
+		if (skip < later_skip && later_skip < response->psns)
 			return true;
 	}
 	return false;
 }
 
-static enum sxrc_reason describe_read(struct sxrc_engine *e, struct sxrc_answer *answer,
+static enum sxrc_reason describe_read(struct sxrc_engine *e, struct sxrc_response *response,
 				      struct sxrc_outgoing *out, u32 max_packets)
 {
 	struct sxrc_packet *p = &out->desc.packet;
 	struct sxrc_access access = {
-		.key = answer->rkey,
-		.addr = answer->va,
+		.key = response->rkey,
+		.addr = response->va,
 		.rights = SXRC_ACCESS_REMOTE_READ,
 	};
 	struct sxrc_cursor from = sxrc_cursor_at(out->spans);
 	enum sxrc_reason reason;
 
-	p->opcode = sxrc_opcode_part(p->opcode, !answer->begun, true);
-	p->length = answer->length;
+	p->opcode = sxrc_opcode_part(p->opcode, !response->begun, true);
+	p->length = response->length;
 	p->count = sxrc_packets_for(p->length, p->mtu);
 	sxrc_packet_slice(p, 0, min(p->count, max_packets));
 
-	answer->begun = true;
-	answer->next_psn += p->count;
-	answer->va += p->length;
-	answer->length -= p->length;
+	response->begun = true;
+	response->next_psn += p->count;
+	response->va += p->length;
+	response->length -= p->length;
 	if (!p->length)
 		return SXRC_OK;
 
@@ -266,7 +266,7 @@ static enum sxrc_reason describe_read(struct sxrc_engine *e, struct sxrc_answer 
 				    p->psn);
 
 	access.length = p->length;
-	reason = sxrc_receive_pd(e, answer->srqn, &access.pd) ?:
+	reason = sxrc_receive_pd(e, response->srqn, &access.pd) ?:
 		 sxrc_message_check_rights(e, "READ", access.rights) ?:
 		 sxrc_reach(e, "READ", &access, out->spans);
 	if (!reason && p->length <= SXRC_WHOLE_WORDS) {
@@ -281,56 +281,56 @@ static enum sxrc_reason describe_read(struct sxrc_engine *e, struct sxrc_answer 
  * was withdrawn. That must not fail the QP, so only the requester is told: it
  * ignores the NAK unless it is still waiting.
  */
-static void refuse_repeat(struct sxrc_engine *e, struct sxrc_answer *answer,
+static void refuse_repeat(struct sxrc_engine *e, struct sxrc_response *response,
 			  struct sxrc_outgoing *out, enum sxrc_reason reason)
 {
 	sxrc_engine_describe(e, out, sxrc_engine_prefix(e) | SXRC_ACK, out->desc.packet.psn);
 	out->desc.packet.syndrome = sxrc_reasons[reason].syndrome;
-	out->desc.packet.msn = answer->msn;
-	answer->length = 0;
+	out->desc.packet.msn = response->msn;
+	response->length = 0;
 }
 
-void sxrc_answer_cancel_all(struct sxrc_responder *r)
+void sxrc_response_cancel_all(struct sxrc_responder *r)
 {
-	for (u32 age = 1; age <= r->answers_kept; age++)
+	for (u32 age = 1; age <= r->responses_kept; age++)
 		set_due(r, recent(r, age), false);
 }
 
-static struct sxrc_answer *oldest_due(struct sxrc_responder *r)
+static struct sxrc_response *oldest_due(struct sxrc_responder *r)
 {
 	u32 age = 0;
 
-	for (u32 found = 0; found < r->answers_due;)
+	for (u32 found = 0; found < r->responses_due;)
 		found += recent(r, ++age)->due;
 	return recent(r, age);
 }
 
-/* Describe more of the oldest answer due. On failure, @out still has its PSN. */
-enum sxrc_reason sxrc_answer_describe(struct sxrc_engine *e, struct sxrc_outgoing *out,
+/* Describe more of the oldest response due. On failure, @out still has its PSN. */
+enum sxrc_reason sxrc_response_describe(struct sxrc_engine *e, struct sxrc_outgoing *out,
 				      u32 max_packets)
 {
 	struct sxrc_responder *r = &e->responder;
-	struct sxrc_answer *answer = oldest_due(r);
+	struct sxrc_response *response = oldest_due(r);
 	enum sxrc_reason reason = SXRC_OK;
 	bool atomic;
 
-	atomic = answer->operation == SXRC_OP_COMPARE_SWAP || answer->operation == SXRC_OP_FETCH_ADD;
+	atomic = response->operation == SXRC_OP_COMPARE_SWAP || response->operation == SXRC_OP_FETCH_ADD;
 	sxrc_engine_describe(e, out, sxrc_engine_prefix(e) |
-			     (atomic ? SXRC_ATOMIC_ACK : SXRC_READ_RESPONSE_ONLY), answer->next_psn);
+			     (atomic ? SXRC_ATOMIC_ACK : SXRC_READ_RESPONSE_ONLY), response->next_psn);
 	out->desc.packet.syndrome = SXRC_ACK_NO_CREDITS;
-	out->desc.packet.msn = answer->msn;
+	out->desc.packet.msn = response->msn;
 	if (atomic)
-		out->desc.packet.operand = answer->original;
+		out->desc.packet.operand = response->original;
 	else
-		reason = describe_read(e, answer, out, max_packets);
-	if (reason && answer->answered) {
-		refuse_repeat(e, answer, out, reason);
+		reason = describe_read(e, response, out, max_packets);
+	if (reason && response->sent_once) {
+		refuse_repeat(e, response, out, reason);
 		reason = SXRC_OK;
 	}
 
-	if (!answer->length) {
-		set_due(r, answer, false);
-		answer->answered = true;
+	if (!response->length) {
+		set_due(r, response, false);
+		response->sent_once = true;
 	}
 	return reason;
 }

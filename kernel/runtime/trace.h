@@ -6,14 +6,14 @@
 #undef TRACE_SYSTEM
 #define TRACE_SYSTEM sxrc
 
-#if !defined(SXRC_TRACE_H) || defined(TRACE_HEADER_MULTI_READ)
-#define SXRC_TRACE_H
+#if !defined(SXRC_RUNTIME_TRACE_H) || defined(TRACE_HEADER_MULTI_READ)
+#define SXRC_RUNTIME_TRACE_H
 
 #include <linux/tracepoint.h>
 
 #include "runtime/qp.h"
 
-u32 sxrc_trace_length(const struct sxrc_qp *qp, const struct sxrc_work *work);
+u32 sxrc_trace_length(const struct sxrc_qp *qp, const struct sxrc_wr *wr);
 u64 sxrc_trace_wr_id(const struct sxrc_qp *qp, u64 wr_id);
 enum sxrc_timer sxrc_trace_timer(const struct sxrc_engine *e);
 
@@ -29,20 +29,20 @@ enum sxrc_timer sxrc_trace_timer(const struct sxrc_engine *e);
 
 /* The device takes a request from the send queue. */
 TRACE_EVENT(sxrc_post,
-	    TP_PROTO(const struct sxrc_qp *qp, const struct sxrc_work *work),
-	    TP_ARGS(qp, work),
+	    TP_PROTO(const struct sxrc_qp *qp, const struct sxrc_wr *wr),
+	    TP_ARGS(qp, wr),
 	    TP_STRUCT__entry(SXRC_SUBJECT_FIELDS
 			     __field(u32, length)
 			     __field(u64, wr_id)
 			     __field(u8, opcode)),
 	    TP_fast_assign(SXRC_SUBJECT_ASSIGN(qp->dev, qp->engine.qpn);
-			   __entry->length = sxrc_trace_length(qp, work);
-			   __entry->wr_id = sxrc_trace_wr_id(qp, work->wqe.wr_id);
-			   __entry->opcode = work->wqe.opcode;),
+			   __entry->length = sxrc_trace_length(qp, wr);
+			   __entry->wr_id = sxrc_trace_wr_id(qp, wr->wqe.wr_id);
+			   __entry->opcode = wr->wqe.opcode;),
 	    TP_printk("%s qpn=%u wr_id=%llu opcode=%u length=%u", __entry->device, __entry->qpn,
 		      __entry->wr_id, __entry->opcode, __entry->length));
 
-/* A run of @packets packets of one message, under the opcode of the whole. */
+/* A burst of @packets packets of one message, under the opcode of the whole. */
 DECLARE_EVENT_CLASS(sxrc_packets,
 		    TP_PROTO(const struct sxrc_qp *qp, const struct sxrc_descriptor *d),
 		    TP_ARGS(qp, d),
@@ -150,10 +150,10 @@ TRACE_EVENT(sxrc_failure,
 	    TP_printk("%s qpn=%u reason=%u: %s", __entry->device, __entry->qpn, __entry->reason,
 		      __entry->text));
 
-#endif /* SXRC_TRACE_H */
+#endif /* SXRC_RUNTIME_TRACE_H */
 
 #undef TRACE_INCLUDE_PATH
-#define TRACE_INCLUDE_PATH .
+#define TRACE_INCLUDE_PATH runtime
 #undef TRACE_INCLUDE_FILE
 #define TRACE_INCLUDE_FILE trace
 #include <trace/define_trace.h>

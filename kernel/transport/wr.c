@@ -21,7 +21,7 @@ struct request_type {
 };
 
 #define TYPE(id, services, kind, opcode, wc) \
-	[SXRC_WR_##id] = { #id, services, SXRC_WORK_##kind, opcode, IB_WC_##wc }
+	[SXRC_WR_##id] = { #id, services, SXRC_KIND_##kind, opcode, IB_WC_##wc }
 
 static const struct request_type types[] = {
 	TYPE(SEND,	   ANY,	      DATA,  SXRC_SEND_ONLY,	  SEND),
@@ -29,51 +29,51 @@ static const struct request_type types[] = {
 	TYPE(SEND_INV,	   RELIABLE,  DATA,  SXRC_SEND_ONLY_INV,  SEND),
 	TYPE(WRITE,	   CONNECTED, DATA,  SXRC_WRITE_ONLY,	  RDMA_WRITE),
 	TYPE(WRITE_IMM,	   CONNECTED, DATA,  SXRC_WRITE_ONLY_IMM, RDMA_WRITE),
-	TYPE(READ,	   RELIABLE,  QUERY, SXRC_READ_REQUEST,	  RDMA_READ),
-	TYPE(COMPARE_SWAP, RELIABLE,  QUERY, SXRC_COMPARE_SWAP,	  COMP_SWAP),
-	TYPE(FETCH_ADD,	   RELIABLE,  QUERY, SXRC_FETCH_ADD,	  FETCH_ADD),
-	TYPE(FLUSH,	   RELIABLE,  QUERY, SXRC_FLUSH,	  FLUSH),
-	TYPE(ATOMIC_WRITE, RELIABLE,  QUERY, SXRC_ATOMIC_WRITE,	  ATOMIC_WRITE),
+	TYPE(READ,	   RELIABLE,  RD_ATOMIC, SXRC_READ_REQUEST,	  RDMA_READ),
+	TYPE(COMPARE_SWAP, RELIABLE,  RD_ATOMIC, SXRC_COMPARE_SWAP,	  COMP_SWAP),
+	TYPE(FETCH_ADD,	   RELIABLE,  RD_ATOMIC, SXRC_FETCH_ADD,	  FETCH_ADD),
+	TYPE(FLUSH,	   RELIABLE,  RD_ATOMIC, SXRC_FLUSH,	  FLUSH),
+	TYPE(ATOMIC_WRITE, RELIABLE,  RD_ATOMIC, SXRC_ATOMIC_WRITE,	  ATOMIC_WRITE),
 	TYPE(LOCAL_INV,	   CONNECTED, LOCAL, 0,			  LOCAL_INV),
 	TYPE(BIND_MW,	   CONNECTED, LOCAL, 0,			  BIND_MW),
 	TYPE(REG_MR,	   CONNECTED, LOCAL, 0,			  REG_MR),
 };
 
-static const struct request_type *type_of(const struct sxrc_work *work)
+static const struct request_type *type_of(const struct sxrc_wr *wr)
 {
 	static const struct request_type unknown = { .name = "request" };
-	u8 opcode = work->wqe.opcode;
+	u8 opcode = wr->wqe.opcode;
 
 	return opcode < ARRAY_SIZE(types) && types[opcode].name ? &types[opcode] : &unknown;
 }
 
-const char *sxrc_work_name(const struct sxrc_work *work)
+const char *sxrc_wr_name(const struct sxrc_wr *wr)
 {
-	return type_of(work)->name;
+	return type_of(wr)->name;
 }
 
-u32 sxrc_work_qkey(const struct sxrc_engine *e, const struct sxrc_work *work)
+u32 sxrc_wr_qkey(const struct sxrc_engine *e, const struct sxrc_wr *wr)
 {
-	return work->wqe.datagram.qkey & QKEY_OF_QP ? e->attr.qkey : work->wqe.datagram.qkey;
+	return wr->wqe.datagram.qkey & QKEY_OF_QP ? e->attr.qkey : wr->wqe.datagram.qkey;
 }
 
-static enum sxrc_reason validate_form(struct sxrc_engine *e, const struct sxrc_work *work)
+static enum sxrc_reason validate_form(struct sxrc_engine *e, const struct sxrc_wr *wr)
 {
-	const struct sxrc_send_wqe *wqe = &work->wqe;
-	const struct request_type *type = type_of(work);
+	const struct sxrc_send_wqe *wqe = &wr->wqe;
+	const struct request_type *type = type_of(wr);
 	bool is_inline = wqe->flags & SXRC_SEND_INLINE;
 	u32 limit = is_inline ? e->sq.max_inline : e->sq.max_sge;
 
 	if (!(type->services & BIT(e->service)) || (wqe->opcode == SXRC_WR_REG_MR && !e->in_kernel))
 		return sxrc_explain(e, SXRC_REASON_BAD_WQE,
 				    "cannot do work request opcode %u", wqe->opcode);
-	if (wqe->flags & ~KNOWN_FLAGS || (is_inline && type->kind != SXRC_WORK_DATA))
+	if (wqe->flags & ~KNOWN_FLAGS || (is_inline && type->kind != SXRC_KIND_DATA))
 		return sxrc_explain(e, SXRC_REASON_BAD_WQE, "cannot do a %s with flags 0x%x",
 				    type->name, wqe->flags);
 	if (wqe->count > limit)
 		return sxrc_explain(e, SXRC_REASON_BAD_WQE, "was given %u %s but has room for %u",
 				    wqe->count, is_inline ? "inline bytes" : "SGEs", limit);
-	if (e->service == SXRC_XRC && type->kind != SXRC_WORK_LOCAL && wqe->srqn > SXRC_24_BITS)
+	if (e->service == SXRC_XRC && type->kind != SXRC_KIND_LOCAL && wqe->srqn > SXRC_24_BITS)
 		return sxrc_explain(e, SXRC_REASON_BAD_WQE,
 				    "cannot address SRQ %u: the number has over 24 bits", wqe->srqn);
 	if (wqe->opcode == SXRC_WR_FLUSH &&
@@ -85,12 +85,12 @@ static enum sxrc_reason validate_form(struct sxrc_engine *e, const struct sxrc_w
 }
 
 /* Find how many bytes the request sends, or expects back. */
-static enum sxrc_reason measure(struct sxrc_engine *e, struct sxrc_work *work)
+static enum sxrc_reason measure(struct sxrc_engine *e, struct sxrc_wr *wr)
 {
-	const struct sxrc_send_wqe *wqe = &work->wqe;
+	const struct sxrc_send_wqe *wqe = &wr->wqe;
 	u32 limit = sxrc_engine_is_datagram(e) ? e->link_mtu : SXRC_MAX_MESSAGE;
 	u64 length = wqe->flags & SXRC_SEND_INLINE ?
-		     wqe->count : sxrc_sges_length(sxrc_work_sges(work), wqe->count);
+		     wqe->count : sxrc_sges_length(sxrc_wr_sges(wr), wqe->count);
 
 	switch (wqe->opcode) {
 	case SXRC_WR_FLUSH:
@@ -101,73 +101,73 @@ static enum sxrc_reason measure(struct sxrc_engine *e, struct sxrc_work *work)
 		if (length < sizeof(u64))
 			return sxrc_explain(e, SXRC_REASON_TOO_LONG,
 					    "has %llu bytes for the result of a %s, which needs 8",
-					    length, sxrc_work_name(work));
+					    length, sxrc_wr_name(wr));
 		length = sizeof(u64);
 		break;
 	}
 	if (length > limit)
 		return sxrc_explain(e, SXRC_REASON_TOO_LONG,
 				    "cannot do a %s of %llu bytes: its limit is %u",
-				    sxrc_work_name(work), length, limit);
-	work->length = length;
+				    sxrc_wr_name(wr), length, limit);
+	wr->length = length;
 	return SXRC_OK;
 }
 
-static bool copy_next(struct sxrc_engine *e, struct sxrc_work *work)
+static bool copy_next(struct sxrc_engine *e, struct sxrc_wr *wr)
 {
-	int err = sxrc_env_take_send(e, work);
+	int err = sxrc_env_take_send(e, wr);
 
 	if (err == -EIO && e->state != IB_QPS_ERR)
 		sxrc_engine_fail(e, sxrc_explain(e, SXRC_REASON_RING_CORRUPT,
 						 "found its send queue's index overwritten"));
-	work->psns = 0;
-	work->length = 0;
-	work->done = false;
-	work->refused = false;
+	wr->psns = 0;
+	wr->length = 0;
+	wr->done = false;
+	wr->refused = false;
 	return !err;
 }
 
 /* Fill @work with the next posted request. An invalid one has its failure set. */
-bool sxrc_work_take(struct sxrc_engine *e, struct sxrc_work *work)
+bool sxrc_wr_take(struct sxrc_engine *e, struct sxrc_wr *wr)
 {
-	if (!copy_next(e, work))
+	if (!copy_next(e, wr))
 		return false;
 
 	/* Adapters have room for only 24 bits of a QP number, and ignore the rest. */
 	if (sxrc_engine_is_datagram(e))
-		work->wqe.datagram.qpn &= SXRC_24_BITS;
-	work->kind = type_of(work)->kind;
-	work->failure = validate_form(e, work);
-	if (work->failure || work->kind == SXRC_WORK_LOCAL)
+		wr->wqe.datagram.qpn &= SXRC_24_BITS;
+	wr->kind = type_of(wr)->kind;
+	wr->failure = validate_form(e, wr);
+	if (wr->failure || wr->kind == SXRC_KIND_LOCAL)
 		return true;
 
-	work->failure = measure(e, work);
-	if (!work->failure)
-		work->psns = sxrc_engine_is_datagram(e) ?
-			     1 : sxrc_packets_for(work->length, e->attr.mtu);
+	wr->failure = measure(e, wr);
+	if (!wr->failure)
+		wr->psns = sxrc_engine_is_datagram(e) ?
+			     1 : sxrc_packets_for(wr->length, e->attr.mtu);
 	return true;
 }
 
-static void describe_headers(struct sxrc_engine *e, const struct sxrc_work *work,
+static void describe_headers(struct sxrc_engine *e, const struct sxrc_wr *wr,
 			     struct sxrc_packet *p)
 {
-	const struct sxrc_send_wqe *wqe = &work->wqe;
+	const struct sxrc_send_wqe *wqe = &wr->wqe;
 
 	p->srqn = wqe->srqn;
 	p->immediate = wqe->immediate;
 	/* Only a message that consumes a receive can solicit an event. */
-	p->solicited = wqe->flags & SXRC_SEND_SOLICITED && work->kind == SXRC_WORK_DATA &&
+	p->solicited = wqe->flags & SXRC_SEND_SOLICITED && wr->kind == SXRC_KIND_DATA &&
 		       wqe->opcode != SXRC_WR_WRITE;
 
 	if (sxrc_engine_is_datagram(e)) {
 		p->dest_qpn = wqe->datagram.qpn;
-		p->qkey = sxrc_work_qkey(e, work);
+		p->qkey = sxrc_wr_qkey(e, wr);
 		return;
 	}
 
 	p->va = wqe->addr;
 	p->rkey = wqe->rkey;
-	p->dma_length = work->length;
+	p->dma_length = wr->length;
 	p->operand = wqe->atomic.operand;
 	if (wqe->opcode == SXRC_WR_COMPARE_SWAP) {
 		p->compare = wqe->atomic.compare;
@@ -184,41 +184,41 @@ static void describe_headers(struct sxrc_engine *e, const struct sxrc_work *work
  * Describe @count packets of a request, after its first @skip. A READ is always
  * one packet, which asks for all that follows the first @skip responses.
  */
-enum sxrc_reason sxrc_work_describe(struct sxrc_engine *e, const struct sxrc_work *work,
+enum sxrc_reason sxrc_wr_describe(struct sxrc_engine *e, const struct sxrc_wr *wr,
 				    struct sxrc_outgoing *out, u32 skip, u32 count)
 {
 	struct sxrc_packet *p = &out->desc.packet;
 	u32 offset = skip * e->attr.mtu;
 
-	sxrc_engine_describe(e, out, sxrc_engine_prefix(e) | type_of(work)->opcode, work->psn);
-	describe_headers(e, work, p);
+	sxrc_engine_describe(e, out, sxrc_engine_prefix(e) | type_of(wr)->opcode, wr->psn);
+	describe_headers(e, wr, p);
 
-	if (work->kind == SXRC_WORK_QUERY) {
+	if (wr->kind == SXRC_KIND_RD_ATOMIC) {
 		p->psn = (p->psn + skip) & SXRC_24_BITS;
 		p->va += offset;
 		p->dma_length -= offset;
 		return SXRC_OK;
 	}
 
-	p->count = work->psns;
-	p->length = work->length;
+	p->count = wr->psns;
+	p->length = wr->length;
 	sxrc_packet_slice(p, skip, count);
 	if (min(p->length, p->mtu) > e->link_mtu)
 		return sxrc_explain(e, SXRC_REASON_MTU_EXCEEDED,
 				    "cannot send a %s of %u bytes with path MTU %u: the port's MTU is %u",
-				    sxrc_work_name(work), work->length, p->mtu, e->link_mtu);
+				    sxrc_wr_name(wr), wr->length, p->mtu, e->link_mtu);
 
-	if (work->wqe.flags & SXRC_SEND_INLINE) {
-		out->spans[0] = sxrc_span_of(work->body + offset, p->length);
+	if (wr->wqe.flags & SXRC_SEND_INLINE) {
+		out->spans[0] = sxrc_span_of(wr->body + offset, p->length);
 		return SXRC_OK;
 	}
-	return sxrc_gather(e, sxrc_work_sges(work), offset, p->length, out->spans);
+	return sxrc_gather(e, sxrc_wr_sges(wr), offset, p->length, out->spans);
 }
 
 /* Carry out a local request. */
-enum sxrc_reason sxrc_work_execute(struct sxrc_engine *e, const struct sxrc_work *work)
+enum sxrc_reason sxrc_wr_execute(struct sxrc_engine *e, const struct sxrc_wr *wr)
 {
-	const struct sxrc_send_wqe *wqe = &work->wqe;
+	const struct sxrc_send_wqe *wqe = &wr->wqe;
 	const char *refusal;
 
 	if (wqe->opcode == SXRC_WR_LOCAL_INV) {
@@ -238,26 +238,26 @@ enum sxrc_reason sxrc_work_execute(struct sxrc_engine *e, const struct sxrc_work
 	return SXRC_OK;
 }
 
-void sxrc_work_complete(struct sxrc_engine *e, const struct sxrc_work *work,
+void sxrc_wr_complete(struct sxrc_engine *e, const struct sxrc_wr *wr,
 			enum sxrc_reason reason)
 {
 	struct sxrc_cqe cqe = {
-		.wr_id = work->wqe.wr_id,
-		.byte_len = reason ? 0 : work->length,
+		.wr_id = wr->wqe.wr_id,
+		.byte_len = reason ? 0 : wr->length,
 		.qp_num = e->qpn,
 		.reason = reason,
 		.status = sxrc_reasons[reason].status,
-		.opcode = type_of(work)->wc_opcode,
+		.opcode = type_of(wr)->wc_opcode,
 	};
 	bool signaled = reason || e->signal_all || e->service == SXRC_RDM ||
-			work->wqe.flags & SXRC_SEND_SIGNALED;
+			wr->wqe.flags & SXRC_SEND_SIGNALED;
 
 	if (reason)
 		sxrc_env_count(e, SXRC_COUNT_REQ_ERROR, 1);
 	if (reason == SXRC_REASON_FLUSHED) {
 		sxrc_env_count(e, SXRC_COUNT_REQ_FLUSH, 1);
 		sxrc_explain(e, reason, "flushed a %s: the QP had failed or was moved to ERR",
-			     sxrc_work_name(work));
+			     sxrc_wr_name(wr));
 	}
 	if (!sxrc_env_complete_send(e, signaled ? &cqe : NULL))
 		sxrc_engine_fail(e, sxrc_explain(e, SXRC_REASON_CQ_OVERRUN,
@@ -265,23 +265,23 @@ void sxrc_work_complete(struct sxrc_engine *e, const struct sxrc_work *work,
 }
 
 /* The request to transmit, newly taken if need be; NULL if there is none. */
-struct sxrc_work *sxrc_sq_current(struct sxrc_engine *e)
+struct sxrc_wr *sxrc_sq_current(struct sxrc_engine *e)
 {
 	struct sxrc_send_queue *sq = &e->sq;
-	struct sxrc_work *work;
+	struct sxrc_wr *wr;
 
 	if (sq->next != sq->tail)
 		return sxrc_sq_at(sq, sq->next);
 	if (sq->tail - sq->head == sq->size || e->state != IB_QPS_RTS)
 		return NULL;
 
-	work = sxrc_sq_at(sq, sq->tail);
-	if (!sxrc_work_take(e, work))
+	wr = sxrc_sq_at(sq, sq->tail);
+	if (!sxrc_wr_take(e, wr))
 		return NULL;
-	work->psn = sq->psn;
-	sq->psn += work->psns;
+	wr->psn = sq->psn;
+	sq->psn += wr->psns;
 	sq->tail++;
-	return work;
+	return wr;
 }
 
 /* Complete the oldest request. */
@@ -291,21 +291,21 @@ void sxrc_sq_retire(struct sxrc_engine *e, enum sxrc_reason reason)
 
 	if (sq->next == sq->head)
 		sq->next++;
-	sxrc_work_complete(e, sxrc_sq_at(sq, sq->head++), reason);
+	sxrc_wr_complete(e, sxrc_sq_at(sq, sq->head++), reason);
 }
 
 /* Flush one request, begun or only posted. Returns whether there was one. */
 bool sxrc_sq_flush(struct sxrc_engine *e)
 {
 	struct sxrc_send_queue *sq = &e->sq;
-	const struct sxrc_work *work;
+	const struct sxrc_wr *wr;
 
 	if (sq->head == sq->tail) {
 		if (!sq->slots || !copy_next(e, sxrc_sq_at(sq, sq->tail)))
 			return false;
 		sq->tail++;
 	}
-	work = sxrc_sq_at(sq, sq->head);
-	sxrc_sq_retire(e, work->refused ? work->failure : SXRC_REASON_FLUSHED);
+	wr = sxrc_sq_at(sq, sq->head);
+	sxrc_sq_retire(e, wr->refused ? wr->failure : SXRC_REASON_FLUSHED);
 	return true;
 }

@@ -1,27 +1,27 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
 /*
- * Send requests. The engine copies each out of the mapped queue, validates the
- * copy once, and from then on uses nothing else.
+ * Work requests (WRs) of the send queue. The engine copies each out of the mapped
+ * queue, validates the copy once, and from then on uses nothing else.
  */
-#ifndef SXRC_TRANSPORT_WORK_H
-#define SXRC_TRANSPORT_WORK_H
+#ifndef SXRC_TRANSPORT_WR_H
+#define SXRC_TRANSPORT_WR_H
 
 #include "transport/descriptor.h"
 #include "transport/reason.h"
 
 enum sxrc_progress {
 	SXRC_IDLE,		/* nothing to do until the next event */
-	SXRC_WORKED,		/* nothing to send, but ask again */
+	SXRC_AGAIN,		/* nothing to send, but ask again */
 	SXRC_PRODUCED,		/* send the descriptor, and ask again */
 };
 
-enum sxrc_work_kind {
-	SXRC_WORK_DATA,		/* SEND and WRITE: an ACK completes them */
-	SXRC_WORK_QUERY,	/* READ and the like: they need their own response */
-	SXRC_WORK_LOCAL,	/* changes a key; sends nothing */
+enum sxrc_wr_kind {
+	SXRC_KIND_DATA,		/* SEND and WRITE: an ACK completes them */
+	SXRC_KIND_RD_ATOMIC,	/* READ and the like: they need their own response */
+	SXRC_KIND_LOCAL,	/* changes a key; sends nothing */
 };
 
-struct sxrc_work {
+struct sxrc_wr {
 	u32 psn;		/* the first; all 32 bits count */
 	u32 psns;		/* none if it is local or invalid */
 	u32 length;
@@ -47,7 +47,7 @@ struct sxrc_send_queue {
 	u32 psn;		/* and its PSN */
 };
 
-static inline struct sxrc_work *sxrc_sq_at(const struct sxrc_send_queue *sq, u32 index)
+static inline struct sxrc_wr *sxrc_sq_at(const struct sxrc_send_queue *sq, u32 index)
 {
 	return sq->slots + (size_t)(index & (sq->size - 1)) * sq->stride;
 }
@@ -57,9 +57,9 @@ static inline u32 sxrc_wqe_body_size(const struct sxrc_send_wqe *wqe)
 	return wqe->count * (wqe->flags & SXRC_SEND_INLINE ? 1 : sizeof(struct sxrc_sge));
 }
 
-static inline const struct sxrc_sge *sxrc_work_sges(const struct sxrc_work *work)
+static inline const struct sxrc_sge *sxrc_wr_sges(const struct sxrc_wr *wr)
 {
-	return (const struct sxrc_sge *)work->body;
+	return (const struct sxrc_sge *)wr->body;
 }
 
 static inline u32 sxrc_packets_for(u32 length, u32 mtu)
@@ -67,17 +67,17 @@ static inline u32 sxrc_packets_for(u32 length, u32 mtu)
 	return length ? DIV_ROUND_UP(length, mtu) : 1;
 }
 
-const char *sxrc_work_name(const struct sxrc_work *work);
-u32 sxrc_work_qkey(const struct sxrc_engine *e, const struct sxrc_work *work);
-bool sxrc_work_take(struct sxrc_engine *e, struct sxrc_work *work);
-enum sxrc_reason sxrc_work_describe(struct sxrc_engine *e, const struct sxrc_work *work,
+const char *sxrc_wr_name(const struct sxrc_wr *wr);
+u32 sxrc_wr_qkey(const struct sxrc_engine *e, const struct sxrc_wr *wr);
+bool sxrc_wr_take(struct sxrc_engine *e, struct sxrc_wr *wr);
+enum sxrc_reason sxrc_wr_describe(struct sxrc_engine *e, const struct sxrc_wr *wr,
 				    struct sxrc_outgoing *out, u32 skip, u32 count);
-enum sxrc_reason sxrc_work_execute(struct sxrc_engine *e, const struct sxrc_work *work);
-void sxrc_work_complete(struct sxrc_engine *e, const struct sxrc_work *work,
+enum sxrc_reason sxrc_wr_execute(struct sxrc_engine *e, const struct sxrc_wr *wr);
+void sxrc_wr_complete(struct sxrc_engine *e, const struct sxrc_wr *wr,
 			enum sxrc_reason reason);
 
-struct sxrc_work *sxrc_sq_current(struct sxrc_engine *e);
+struct sxrc_wr *sxrc_sq_current(struct sxrc_engine *e);
 void sxrc_sq_retire(struct sxrc_engine *e, enum sxrc_reason reason);
 bool sxrc_sq_flush(struct sxrc_engine *e);
 
-#endif /* SXRC_TRANSPORT_WORK_H */
+#endif /* SXRC_TRANSPORT_WR_H */
