@@ -3,8 +3,7 @@
 #include <linux/module.h>
 
 #include "control/control.h"
-#include "net/socket.h"
-#include "runtime/owner.h"
+#include "runtime/run.h"
 #include "verbs/verbs.h"
 
 static int __init sxrc_init(void)
@@ -15,21 +14,21 @@ static int __init sxrc_init(void)
 	err = sxrc_qp_cache_init();
 	if (err)
 		goto exit_crc;
-	err = sxrc_owner_init();
+	err = sxrc_run_init();
 	if (err)
 		goto exit_qp_cache;
 	err = sxrc_control_init();
 	if (err)
-		goto exit_owner;
-	err = sxrc_netdev_init();
+		goto exit_run;
+	err = sxrc_newlink_init();
 	if (err)
 		goto exit_control;
 	return 0;
 
 exit_control:
 	sxrc_control_exit();
-exit_owner:
-	sxrc_owner_exit();
+exit_run:
+	sxrc_run_exit();
 exit_qp_cache:
 	sxrc_qp_cache_exit();
 exit_crc:
@@ -39,9 +38,9 @@ exit_crc:
 
 static void __exit sxrc_exit(void)
 {
-	sxrc_netdev_exit();
+	sxrc_newlink_exit();
 	sxrc_control_exit();
-	sxrc_owner_exit();
+	sxrc_run_exit();
 	sxrc_qp_cache_exit();
 	sxrc_crc_exit();
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
 /*
- * All that the portable code (wire/, transport/, and the cursors and access
- * checks of mem/) takes from the kernel. Programs that compile it in user space
+ * All that the portable code (the sources that tests/sim/build.mk lists) takes
+ * from the kernel. Programs that compile it in user space
  * put tools/userspace/ ahead of kernel/ on their include path.
  */
 #ifndef SXRC_COMPAT_BASE_H
@@ -13,9 +13,11 @@
 #include <linux/kernel.h>
 #include <linux/list.h>
 #include <linux/minmax.h>
+#include <linux/siphash.h>
 #include <linux/stdarg.h>
 #include <linux/string.h>
 #include <linux/time64.h>
+#include <linux/timerqueue.h>
 #include <linux/types.h>
 #include <rdma/ib_verbs.h>
 

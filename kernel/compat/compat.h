@@ -7,6 +7,7 @@
 #define SXRC_COMPAT_COMPAT_H
 
 #include <linux/hrtimer.h>
+#include <linux/local_lock.h>
 #include <linux/mm.h>
 #include <net/udp_tunnel.h>
 #include <rdma/ib_verbs.h>
@@ -83,6 +84,12 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 	hrtimer_init(timer, clock, mode);
 	timer->function = function;
 }
+#endif
+
+/* Before this lock existed, disabling bottom halves kept other tasks out by itself. */
+#ifndef local_lock_nested_bh
+#define local_lock_nested_bh(lock)	do { } while (0)
+#define local_unlock_nested_bh(lock)	do { } while (0)
 #endif
 
 #ifndef HAVE_VM_FLAGS_SET

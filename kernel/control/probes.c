@@ -35,7 +35,7 @@ static int put_post(struct sk_buff *skb, const void *data)
 	       sxrc_put_u64(skb, SXRC_A_WR_ID, sxrc_trace_wr_id(event->qp, wqe->wr_id)) ||
 	       nla_put_u32(skb, SXRC_A_OPCODE, wqe->opcode) ||
 	       nla_put_u32(skb, SXRC_A_LENGTH, sxrc_trace_length(event->qp, event->wr)) ||
-	       (event->qp->engine.service == SXRC_XRC && nla_put_u32(skb, SXRC_A_SRQN, wqe->srqn));
+	       (event->qp->engine.info->names_srq && nla_put_u32(skb, SXRC_A_SRQN, wqe->srqn));
 }
 
 static void on_post(void *unused, const struct sxrc_qp *qp, const struct sxrc_wr *wr)
@@ -146,8 +146,11 @@ static int put_destruction(struct sk_buff *skb, const void *data)
 
 static void on_destroy(void *unused, const struct sxrc_device *dev, u32 qpn, u32 srqn)
 {
-	sxrc_stream_publish(dev, qpn, SXRC_EVENT_DESTROY, put_destruction,
-			    &(struct destruction) { qpn, srqn });
+	if (qpn || srqn)
+		sxrc_stream_publish(dev, qpn, SXRC_EVENT_DESTROY, put_destruction,
+				    &(struct destruction) { qpn, srqn });
+	else
+		sxrc_stream_forget(dev);
 }
 
 static int put_failure(struct sk_buff *skb, const void *data)

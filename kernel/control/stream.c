@@ -190,11 +190,13 @@ int sxrc_stream_start(struct sk_buff *skb, struct genl_info *info)
 /* What is queued still goes out, and the end follows it. */
 static void end_stream(struct stream *stream)
 {
-	spin_lock_irq(&stream->lock);
+	unsigned long flags;
+
+	spin_lock_irqsave(&stream->lock, flags);
 	if (stream->dev)
 		stream->owes_end = true;
 	WRITE_ONCE(stream->dev, NULL);
-	spin_unlock_irq(&stream->lock);
+	spin_unlock_irqrestore(&stream->lock, flags);
 	schedule_delayed_work(&stream->work, 0);
 }
 
@@ -210,17 +212,17 @@ int sxrc_stream_stop(struct sk_buff *skb, struct genl_info *info)
 	return stream ? 0 : -ENOENT;
 }
 
-/* @dev is about to be freed. */
+/* Any context. @dev is about to be freed. */
 void sxrc_stream_forget(const struct sxrc_device *dev)
 {
 	struct stream *stream;
 
-	mutex_lock(&streams_lock);
-	list_for_each_entry(stream, &streams, node) {
-		if (stream->dev == dev)
+	rcu_read_lock();
+	list_for_each_entry_rcu(stream, &streams, node) {
+		if (READ_ONCE(stream->dev) == dev)
 			end_stream(stream);
 	}
-	mutex_unlock(&streams_lock);
+	rcu_read_unlock();
 }
 
 static void remove_stream(struct stream *stream)

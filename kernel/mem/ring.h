@@ -5,7 +5,7 @@
  * once and checked, and slots are copied before they are looked at.
  *
  * Queues of kernel users are the same rings, only not mapped. Callers serialise
- * each end.
+ * each end. The simulator runs this; ring_memory.h has what only a kernel can do.
  */
 #ifndef SXRC_MEM_RING_H
 #define SXRC_MEM_RING_H
@@ -14,28 +14,23 @@
 
 #include "compat/base.h"
 
-/*
- * For memory whose size a program chooses. It is charged to that program's cgroup,
- * and if it does not fit there the verb fails, and the OOM killer is not called.
- */
-#define SXRC_GFP_BULK (GFP_KERNEL_ACCOUNT | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
-
 struct sxrc_ring {
 	struct sxrc_ring_header *header;
 	u32 slots;
 	u32 stride;
 	u32 index;		/* the next entry that the device takes or writes */
 	u32 flags;		/* as last published */
-	struct rdma_user_mmap_entry entry;
 };
 
-struct sxrc_ring *sxrc_ring_create(u32 entries, u32 stride, struct ib_udata *udata,
-				   struct sxrc_ring_info *info);
-void sxrc_ring_destroy(struct sxrc_ring *ring);
-int sxrc_ring_move(struct sxrc_ring *to, struct sxrc_ring *from, bool completions, u32 limit,
-		   spinlock_t *lock);
-int sxrc_ring_mmap(struct ib_ucontext *context, struct vm_area_struct *vma);
-void sxrc_ring_mmap_free(struct rdma_user_mmap_entry *entry);
+/* A resize in progress: entries are copied a few at a time while the ring is in use. */
+struct sxrc_ring_move {
+	struct sxrc_ring *to;
+	struct sxrc_ring *from;
+	bool completions;	/* the device is the producer */
+	u32 limit;		/* the most entries that @to was asked to hold */
+	bool begun;
+	u32 next;
+};
 
 static inline void *sxrc_ring_slot(const struct sxrc_ring *ring, u32 index)
 {
@@ -77,10 +72,10 @@ static inline int sxrc_ring_posted(const struct sxrc_ring *ring)
 {
 	u32 posted = sxrc_ring_producer(ring) - ring->index;
 
-	return posted > ring->slots ? -EIO : posted;
+	return posted > ring->slots ? -EIO : (int)posted;
 }
 
-int sxrc_ring_posted_or_ask(struct sxrc_ring *ring);
+int sxrc_ring_move_some(struct sxrc_ring_move *move);
 void sxrc_ring_discard(struct sxrc_ring *ring);
 
 #endif /* SXRC_MEM_RING_H */

@@ -41,9 +41,6 @@ const struct sxrc_gid *sxrc_interface_find_gid(const struct sxrc_interface *inte
 struct sxrc_destination sxrc_destination_find(const struct sxrc_listener *listener, int ifindex,
 					      const u8 *address, u32 qpn);
 
-/* The layer above supplies this. It runs in softirq context. */
-bool sxrc_port_has_qp(struct sxrc_port *port, u32 qpn);
-
 static inline u64 sxrc_interface_netns(const struct sxrc_interface *interface)
 {
 	return interface->listener->net->net_cookie;

@@ -20,7 +20,8 @@ bool sxrc_port_refresh(struct sxrc_port *port)
 	return changed;
 }
 
-int sxrc_port_attach(struct sxrc_port *port, struct ib_device *ibdev, struct net_device *ndev)
+int sxrc_port_attach(struct sxrc_port *port, struct ib_device *ibdev,
+		     const struct sxrc_port_client *client, struct net_device *ndev)
 {
 	static u64 attached;
 	struct socket *sender;
@@ -34,6 +35,7 @@ int sxrc_port_attach(struct sxrc_port *port, struct ib_device *ibdev, struct net
 		return err;
 
 	port->ibdev = ibdev;
+	port->client = client;
 	port->serial = attached++;
 	port->ndev = ndev;
 	sxrc_port_refresh(port);

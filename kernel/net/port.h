@@ -22,8 +22,18 @@ struct sxrc_gid {
 	struct rcu_head rcu;
 };
 
+struct sxrc_arrival;
+struct sxrc_port;
+
+/* Whoever a port receives for. Both are called in a softirq, or as in one. */
+struct sxrc_port_client {
+	bool (*has_qp)(struct sxrc_port *port, u32 qpn);
+	void (*receive)(struct sxrc_port *port, const struct sxrc_arrival *arrival);
+};
+
 struct sxrc_port {
 	struct ib_device *ibdev;
+	const struct sxrc_port_client *client;
 	u64 serial;			/* in the order of attachment */
 
 	/* Under the RTNL. Once detached, a port is so for good. */
@@ -45,7 +55,8 @@ struct sxrc_port {
 /* Those that are attached. Under the RTNL. */
 extern struct list_head sxrc_ports;
 
-int sxrc_port_attach(struct sxrc_port *port, struct ib_device *ibdev, struct net_device *ndev);
+int sxrc_port_attach(struct sxrc_port *port, struct ib_device *ibdev,
+		     const struct sxrc_port_client *client, struct net_device *ndev);
 void sxrc_port_detach(struct sxrc_port *port);
 struct sxrc_port *sxrc_port_of(const struct net_device *ndev);
 bool sxrc_port_refresh(struct sxrc_port *port);
@@ -57,6 +68,11 @@ void sxrc_port_del_gid(struct sxrc_gid *gid);
 static inline struct net_device *sxrc_port_base(const struct sxrc_port *port)
 {
 	return is_vlan_dev(port->ndev) ? vlan_dev_real_dev(port->ndev) : port->ndev;
+}
+
+static inline bool sxrc_port_has_qp(struct sxrc_port *port, u32 qpn)
+{
+	return port->client->has_qp(port, qpn);
 }
 
 static inline struct sock *sxrc_port_sock(struct sxrc_port *port)

@@ -127,7 +127,7 @@ static bool neighbour_answers(struct sk_buff *skb)
 }
 
 /* What the stack drops is lost like any other packet. */
-void sxrc_udp_output(struct sk_buff *skb)
+static void output(struct sk_buff *skb)
 {
 	/* The socket is in the port's namespace, which need not be the route's. */
 	struct net *net = dev_net(READ_ONCE(skb_dst(skb)->dev));
@@ -171,7 +171,8 @@ static enum sxrc_reason open_batch(struct sxrc_batch *batch, struct sock *sk,
 	return SXRC_OK;
 }
 
-static struct sk_buff *close_batch(struct sxrc_batch *batch, struct sxrc_route *route)
+/* Send the packets that @batch has so far. */
+void sxrc_udp_flush(struct sxrc_batch *batch, struct sxrc_route *route)
 {
 	struct sk_buff *skb = batch->skb;
 
@@ -185,42 +186,18 @@ static struct sk_buff *close_batch(struct sxrc_batch *batch, struct sxrc_route *
 		mark_batch(skb, sxrc_path_is_ipv4(&route->path), batch->count, batch->size);
 	route->ip_id += batch->count;
 	batch->skb = NULL;
-	return skb;
+	output(skb);
 }
 
-/* Send the messages that were waiting for others to join them. */
-void sxrc_udp_flush(struct sxrc_outbox *outbox, struct sxrc_route *route)
-{
-	sxrc_udp_output(close_batch(&outbox->batch, route));
-}
-
-/* Only a reliable QP's stream of small messages goes without asking for ACKs. */
-static bool is_streamed(const struct sxrc_packet *p)
-{
-	const struct sxrc_opcode_info *info = sxrc_packet_info(p);
-
-	return !p->ack_request && sxrc_service_is_reliable(info->service) &&
-	       (info->layout & (SXRC_FIRST | SXRC_LAST | SXRC_RESPONSE)) == (SXRC_FIRST | SXRC_LAST);
-}
-
-/* An ACK that later packets overtake is merely stale. */
-static bool can_wait(const struct sxrc_packet *p)
-{
-	return sxrc_packet_info(p)->operation == SXRC_OP_ACK && p->syndrome == SXRC_ACK_NO_CREDITS;
-}
-
-/* @burst is one packet of @size, or a batch that starts with one. */
-static enum sxrc_reason send_batch(struct sxrc_outbox *outbox, struct sock *sk,
+/* @burst is one packet of @size, or a batch that starts with one. With @more, others may join. */
+static enum sxrc_reason send_batch(struct sxrc_batch *batch, struct sock *sk,
 				   struct sxrc_route *route, const struct sxrc_packet *burst,
-				   struct sxrc_cursor *payload, u32 size, bool gso)
+				   struct sxrc_cursor *payload, u32 size, bool more)
 {
-	struct sxrc_batch *batch = &outbox->batch;
-	bool linger = gso && burst->count == 1 && size <= SMALL_PACKET && is_streamed(burst);
-
 	if (batch->skb && (burst->count > 1 || size != batch->size))
-		sxrc_udp_flush(outbox, route);
+		sxrc_udp_flush(batch, route);
 	if (!batch->skb) {
-		u32 room = linger ? SMALL_BATCH_PACKETS * size : sxrc_packet_size(burst);
+		u32 room = more ? SMALL_BATCH_PACKETS * size : sxrc_packet_size(burst);
 		enum sxrc_reason reason = open_batch(batch, sk, route, size, room);
 
 		if (reason)
@@ -228,29 +205,27 @@ static enum sxrc_reason send_batch(struct sxrc_outbox *outbox, struct sock *sk,
 	}
 
 	write_packets(batch, burst, payload);
-	if (linger && batch->length < batch->skb->len)
-		return SXRC_OK;
-	if (batch->count == 1 && can_wait(burst) && !outbox->ack)
-		outbox->ack = close_batch(batch, route);
-	else
-		sxrc_udp_flush(outbox, route);
+	if (!more || batch->length == batch->skb->len)
+		sxrc_udp_flush(batch, route);
 	return SXRC_OK;
 }
 
-enum sxrc_reason sxrc_udp_send(struct sxrc_outbox *outbox, struct sxrc_port *port,
-			       struct sxrc_route *route, const struct sxrc_packet *burst,
-			       struct sxrc_cursor payload)
+enum sxrc_reason sxrc_udp_send(struct sxrc_batch *batch, struct sxrc_port *port,
+			       struct sxrc_route *route, const struct sxrc_descriptor *d)
 {
 	enum sxrc_gso mode = READ_ONCE(port->gso);
 	bool gso = mode == SXRC_GSO_ON || (mode == SXRC_GSO_AUTO && route->veth);
 	struct sock *sk = sxrc_port_sock(port);
 	enum sxrc_reason reason = sk ? SXRC_OK : SXRC_REASON_PORT_DOWN;
+	const struct sxrc_packet *burst = &d->packet;
+	struct sxrc_cursor payload = d->payload;
 
 	for (u32 sent = 0; sent < burst->count && !reason;) {
 		u32 size = size_of_packet(burst, sent);
 		struct sxrc_packet part = part_of(burst, sent, gso ? batch_length(burst, sent, size) : 1);
 
-		reason = send_batch(outbox, sk, route, &part, &payload, size, gso);
+		reason = send_batch(batch, sk, route, &part, &payload, size,
+				    gso && d->more && size <= SMALL_PACKET);
 		sent += part.count;
 	}
 	return reason;

@@ -6,8 +6,8 @@
 #ifndef SXRC_NET_TRANSMIT_H
 #define SXRC_NET_TRANSMIT_H
 
-#include "mem/cursor.h"
 #include "net/routing.h"
+#include "transport/descriptor.h"
 
 /* An skb that is being filled with packets. */
 struct sxrc_batch {
@@ -17,19 +17,19 @@ struct sxrc_batch {
 	u32 length;		/* written so far, from the IP header on */
 };
 
-/* What one QP has built in its turn, and the caller has yet to send. */
-struct sxrc_outbox {
-	/* For sxrc_udp_flush(), before the QP's turn ends. */
-	struct sxrc_batch batch;
-	/* For sxrc_udp_output(), once the QP is free: the program may be replying. */
-	struct sk_buff *ack;
-};
-
-enum sxrc_reason sxrc_udp_send(struct sxrc_outbox *outbox, struct sxrc_port *port,
-			       struct sxrc_route *route, const struct sxrc_packet *burst,
-			       struct sxrc_cursor payload);
-void sxrc_udp_flush(struct sxrc_outbox *outbox, struct sxrc_route *route);
-void sxrc_udp_output(struct sk_buff *skb);
+/* This may leave @batch open, for the QP's next message. Flush it before another QP's. */
+enum sxrc_reason sxrc_udp_send(struct sxrc_batch *batch, struct sxrc_port *port,
+			       struct sxrc_route *route, const struct sxrc_descriptor *d);
+void sxrc_udp_flush(struct sxrc_batch *batch, struct sxrc_route *route);
 bool sxrc_udp_is_congested(struct sxrc_port *port);
+
+/* How many packets this CPU has yet to receive from veths, lo and the like. */
+static inline u32 sxrc_backlog_length(void)
+{
+	struct softnet_data *backlog = this_cpu_ptr(&softnet_data);
+
+	return skb_queue_len_lockless(&backlog->input_pkt_queue) +
+	       skb_queue_len_lockless(&backlog->process_queue);
+}
 
 #endif /* SXRC_NET_TRANSMIT_H */

@@ -12,8 +12,7 @@
 #ifndef SXRC_RUNTIME_CORK_H
 #define SXRC_RUNTIME_CORK_H
 
-#include <linux/minmax.h>
-#include <linux/time64.h>
+#include "compat/base.h"
 
 #define SXRC_CORK_STREAK	4
 #define SXRC_CORK_GOOD_BATCH	16
@@ -46,7 +45,7 @@ static inline u64 sxrc_cork_time(struct sxrc_cork *cork, u32 taken, u64 now)
 
 	if (!cork->streak)
 		cork->streak_began = now;
-	cork->on_trial = ++cork->streak > SXRC_CORK_STREAK << cork->misses;
+	cork->on_trial = ++cork->streak > (u32)SXRC_CORK_STREAK << cork->misses;
 	if (!cork->on_trial)
 		return 0;
 

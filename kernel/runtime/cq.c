@@ -21,32 +21,17 @@ void sxrc_cq_overrun(struct sxrc_cq *cq)
 		cq->ibcq.event_handler(&event, cq->ibcq.cq_context);
 }
 
-static bool disarm(struct sxrc_ring *ring, bool solicited)
-{
-	u32 wanted = SXRC_ARM_NEXT | (solicited ? SXRC_ARM_SOLICITED : 0);
-
-	/* Either this sees the CQ armed, or the poll after arming sees the entry. */
-	smp_mb();
-	return READ_ONCE(ring->header->armed) & wanted && xchg(&ring->header->armed, 0);
-}
-
 /* Returns false if the completion is lost to an overrun. */
 bool sxrc_cq_add(struct sxrc_cq *cq, struct sxrc_cqe *cqe, bool solicited)
 {
-	bool room, notify = false;
-	struct sxrc_ring *ring;
 	unsigned long flags;
+	bool room, notify;
 
 	spin_lock_irqsave(&cq->lock, flags);
-	ring = cq->ring;
-	room = !(ring->flags & SXRC_RING_DEAD) && ring->index - sxrc_ring_consumer(ring) < ring->slots;
-	if (room) {
-		if (cq->timestamps)
-			cqe->timestamp = ktime_get_ns();
-		*(struct sxrc_cqe *)sxrc_ring_slot(ring, ring->index) = *cqe;
-		sxrc_ring_produce(ring, ++ring->index);
-		notify = disarm(ring, solicited || cqe->status != IB_WC_SUCCESS);
-	}
+	if (cq->timestamps)
+		cqe->timestamp = ktime_get_ns();
+	room = sxrc_queue_add_completion(cq->ring, cqe);
+	notify = room && sxrc_queue_disarm(cq->ring, solicited || cqe->status != IB_WC_SUCCESS);
 	spin_unlock_irqrestore(&cq->lock, flags);
 
 	if (!room)

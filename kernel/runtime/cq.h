@@ -3,7 +3,7 @@
 #ifndef SXRC_RUNTIME_CQ_H
 #define SXRC_RUNTIME_CQ_H
 
-#include "mem/ring.h"
+#include "runtime/queue.h"
 
 struct sxrc_cq {
 	struct ib_cq ibcq;

@@ -1,34 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* The engine's surroundings in the kernel. The caller owns the QP. */
+/* The surroundings, in the kernel, of the engine and the schedule. The caller owns the QP. */
 #include <linux/random.h>
 
-#include "runtime/qp.h"
+#include "runtime/deliver.h"
+#include "runtime/inbox.h"
+#include "runtime/link.h"
 #include "runtime/trace.h"
 #include "transport/env.h"
 
 int sxrc_env_take_send(struct sxrc_engine *e, struct sxrc_wr *wr)
 {
 	struct sxrc_qp *qp = sxrc_engine_qp(e);
-	struct sxrc_ring *ring = qp->sq;
-	const struct sxrc_send_wqe *wqe;
-	int posted;
+	int err = sxrc_queue_take_send(qp->sq, wr);
 
-	/* Whoever has posted is about to ring, and will send it from their own CPU. */
-	if (qp->for_packet && ring->flags & SXRC_RING_DOORBELL)
-		return -EAGAIN;
-
-	posted = sxrc_ring_posted_or_ask(ring);
-	if (posted <= 0)
-		return posted ?: -EAGAIN;
-
-	wqe = sxrc_ring_slot(ring, ring->index++);
-	wr->wqe = *wqe;
-	/* The size must come from the copy, whatever the compiler might prefer. */
-	barrier();
-	memcpy(wr->body, wqe + 1,
-	       min_t(u32, sxrc_wqe_body_size(&wr->wqe), ring->stride - sizeof(*wqe)));
-	trace_sxrc_post(qp, wr);
-	return 0;
+	if (!err)
+		trace_sxrc_post(qp, wr);
+	return err;
 }
 
 /* An XRC SRQ can go at any time, but not within a run. */
@@ -62,11 +49,8 @@ int sxrc_env_take_receive(struct sxrc_engine *e, u32 srqn, u32 length,
 	struct sxrc_qp *qp = sxrc_engine_qp(e);
 	struct sxrc_srq *srq;
 
-	/* Only flushing needs to hear of new receives; otherwise a packet comes. */
 	if (qp->rq)
-		return sxrc_rq_take(qp->rq, e->state == IB_QPS_ERR ?
-				    sxrc_ring_posted_or_ask(qp->rq) : sxrc_ring_posted(qp->rq),
-				    length, receive);
+		return sxrc_queue_take_receive(qp->rq, length, receive);
 
 	/* If it has only just gone, the retry will find it unknown. */
 	srq = find_srq(qp, srqn);
@@ -95,7 +79,7 @@ bool sxrc_env_complete_send(struct sxrc_engine *e, struct sxrc_cqe *cqe)
 	sxrc_ring_consume(qp->sq, ++qp->sq_released);
 	if (!cqe)
 		return true;
-	sxrc_cork_completed(&qp->cork);
+	sxrc_cork_completed(&qp->schedule.cork);
 	return complete_on(qp, qp->send_cq, cqe, false);
 }
 
@@ -134,17 +118,15 @@ const char *sxrc_env_bind(struct sxrc_engine *e, const struct sxrc_send_wqe *wqe
 {
 	struct sxrc_qp *qp = sxrc_engine_qp(e);
 
-	sxrc_key_unpin(&qp->keys);
 	if (wqe->opcode == SXRC_WR_REG_MR)
 		return sxrc_key_register(&qp->dev->keys, e->pd, wqe);
-	return sxrc_key_bind(&qp->dev->keys, e->pd, e->qpn, e->service != SXRC_XRC, wqe);
+	return sxrc_key_bind(&qp->dev->keys, e->pd, e->qpn, !e->info->names_srq, wqe);
 }
 
 const char *sxrc_env_invalidate(struct sxrc_engine *e, const void *pd, u32 key, bool remote)
 {
 	struct sxrc_qp *qp = sxrc_engine_qp(e);
 
-	sxrc_key_unpin(&qp->keys);
 	return sxrc_key_invalidate(&qp->dev->keys, pd, e->qpn, key, remote);
 }
 
@@ -184,4 +166,39 @@ void sxrc_env_record(struct sxrc_engine *e, enum sxrc_reason reason, const char 
 	if (sxrc_qp_serves_kernel(qp) && sxrc_reasons[reason].private)
 		format = "belongs to a kernel user, so the details are withheld";
 	sxrc_log_add(&qp->dev->log, e->qpn, &qp->user, reason, format, args);
+}
+
+bool sxrc_env_has_arrivals(struct sxrc_engine *e)
+{
+	return !sxrc_inbox_is_empty(sxrc_engine_qp(e));
+}
+
+int sxrc_env_drain_inbox(struct sxrc_engine *e, int quota)
+{
+	return sxrc_deliver_inbox(sxrc_engine_qp(e), quota);
+}
+
+bool sxrc_env_link_is_full(struct sxrc_engine *e)
+{
+	struct sxrc_qp *qp = sxrc_engine_qp(e);
+
+	return !qp->route.local && sxrc_udp_is_congested(&qp->dev->port);
+}
+
+void sxrc_env_transmit(struct sxrc_engine *e, struct sxrc_descriptor *d)
+{
+	struct sxrc_qp *qp = sxrc_engine_qp(e);
+
+	sxrc_link_send(qp, d);
+	sxrc_key_end_access(&qp->keys);
+}
+
+void sxrc_env_set_timer(struct sxrc_engine *e, u64 time)
+{
+	hrtimer_start(&sxrc_engine_qp(e)->timer, ns_to_ktime(time), HRTIMER_MODE_ABS_SOFT);
+}
+
+void sxrc_env_note_timeout(struct sxrc_engine *e)
+{
+	trace_sxrc_timer(sxrc_engine_qp(e));
 }

@@ -2,8 +2,6 @@
 #include <linux/jhash.h>
 
 #include "runtime/inbox.h"
-#include "runtime/link.h"
-#include "runtime/owner.h"
 #include "runtime/trace.h"
 
 DEFINE_STATIC_KEY_FALSE(sxrc_any_faults);
@@ -25,7 +23,8 @@ static bool suits(enum sxrc_fault_action action, const struct sxrc_opcode_info *
 {
 	if (!is_refusal(action))
 		return true;
-	if (!sxrc_service_is_reliable(info->service) || info->layout & SXRC_RESPONSE)
+	if (info->service == SXRC_CNP || !sxrc_services[info->service].sequenced ||
+	    info->layout & SXRC_RESPONSE)
 		return false;
 	/* Only a packet that takes a receive can find none. */
 	return action == SXRC_FAULT_NAK ||
@@ -80,22 +79,23 @@ static struct verdict judge(struct sxrc_qp *qp, const struct sxrc_packet *p)
 }
 
 /* The engine moves a descriptor's cursor, so it gets a copy. */
-static void pass(struct sxrc_qp *qp, struct sxrc_descriptor d, struct sk_buff *overtaken)
+static void pass(struct sxrc_qp *qp, struct sxrc_descriptor d, struct sxrc_parcel *overtaken)
 {
-	sxrc_link_accept(qp, &d);
+	trace_sxrc_receive(qp, &d);
+	sxrc_engine_receive(&qp->engine, &d);
 	if (overtaken)
 		sxrc_inbox_add(qp->owner, qp, overtaken);
 }
 
-static void apply(struct sxrc_qp *qp, const struct sxrc_descriptor *d)
+static void apply(struct sxrc_qp *qp, struct sxrc_descriptor *d)
 {
 	const struct sxrc_packet *p = &d->packet;
 	struct verdict verdict = judge(qp, p);
 	struct sxrc_engine *e = &qp->engine;
-	struct sk_buff *waiting;
+	struct sxrc_parcel *waiting;
 
 	if (!verdict.action) {
-		pass(qp, *d, sxrc_held_overtake(qp));
+		pass(qp, *d, sxrc_delay_overtake(qp));
 		return;
 	}
 
@@ -111,19 +111,19 @@ static void apply(struct sxrc_qp *qp, const struct sxrc_descriptor *d)
 			     sxrc_packet_info(p)->name, p->psn, verdict.number);
 		break;
 	case SXRC_FAULT_DELAY:
-		sxrc_held_delay(qp, d, verdict.delay);
+		sxrc_delay_by(qp, d, verdict.delay);
 		break;
 	case SXRC_FAULT_DUPLICATE:
 		pass(qp, *d, NULL);
-		pass(qp, *d, sxrc_held_overtake(qp));
+		pass(qp, *d, sxrc_delay_overtake(qp));
 		break;
 	case SXRC_FAULT_REORDER:
 		/* Overtaking puts this packet out of order just as well. */
-		waiting = sxrc_held_overtake(qp);
+		waiting = sxrc_delay_overtake(qp);
 		if (waiting)
 			pass(qp, *d, waiting);
 		else
-			sxrc_held_reorder(qp, d);
+			sxrc_delay_until_overtaken(qp, d);
 		break;
 	case SXRC_FAULT_RNR:
 		sxrc_responder_inject(e, p, SXRC_SYNDROME_RNR);
@@ -189,7 +189,7 @@ bool sxrc_faults_read(struct sxrc_faults *faults, u64 from, struct sxrc_rule *co
 	return found;
 }
 
-/* Remove all rules, and let the packets that they hold arrive. */
+/* Remove all rules, and let the packets that they keep back arrive. */
 void sxrc_faults_flush(struct sxrc_faults *faults)
 {
 	struct sxrc_rule *rule, *next;
@@ -204,19 +204,19 @@ void sxrc_faults_flush(struct sxrc_faults *faults)
 		static_branch_dec(&sxrc_any_faults);
 		kfree(rule);
 	}
-	sxrc_held_release(&faults->held, KTIME_MAX);
+	sxrc_delays_release(&faults->delays, KTIME_MAX);
 }
 
 void sxrc_faults_init(struct sxrc_faults *faults)
 {
 	spin_lock_init(&faults->lock);
 	INIT_LIST_HEAD(&faults->rules);
-	sxrc_held_init(&faults->held);
+	sxrc_delays_init(&faults->delays);
 }
 
 /* The device has no QPs left. */
 void sxrc_faults_destroy(struct sxrc_faults *faults)
 {
 	sxrc_faults_flush(faults);
-	sxrc_held_destroy(&faults->held);
+	sxrc_delays_destroy(&faults->delays);
 }

@@ -10,7 +10,7 @@
 #include <linux/jump_label.h>
 #include <rdma/sxrc_netlink.h>
 
-#include "runtime/held.h"
+#include "runtime/delay.h"
 
 #define SXRC_NUM_OPCODES ARRAY_SIZE(sxrc_opcodes)
 
@@ -41,7 +41,7 @@ struct sxrc_faults {
 	u32 count;
 	u32 last_number;
 
-	struct sxrc_held held;
+	struct sxrc_delays delays;
 };
 
 DECLARE_STATIC_KEY_FALSE(sxrc_any_faults);

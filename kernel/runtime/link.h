@@ -9,20 +9,7 @@
 
 #include "runtime/qp.h"
 
-struct sxrc_run;
-
-/* The most packets for one descriptor: what an skb can hold. */
-static inline int sxrc_link_max_burst(const struct sxrc_qp *qp)
-{
-	return SZ_64K / max(qp->engine.attr.mtu, 1U);
-}
-
-/* For the owner of @qp. */
-void sxrc_link_send(struct sxrc_run *run, struct sxrc_qp *qp, struct sxrc_descriptor *d);
-void sxrc_link_receive(struct sxrc_qp *qp, struct sxrc_descriptor *d, bool exempt);
-void sxrc_link_accept(struct sxrc_qp *qp, struct sxrc_descriptor *d);
-
-void sxrc_link_offer(struct sxrc_run *run, struct sxrc_qp *qp, struct sk_buff *skb);
-const char *sxrc_link_flaw(enum sxrc_reason reason);
+/* In the QP's turn. A packet that cannot be sent is lost, and the transport deals with that. */
+void sxrc_link_send(struct sxrc_qp *qp, struct sxrc_descriptor *d);
 
 #endif /* SXRC_RUNTIME_LINK_H */

@@ -4,8 +4,7 @@
 #include <linux/rtnetlink.h>
 
 #include "net/group.h"
-#include "net/receive.h"
-#include "runtime/link.h"
+#include "runtime/deliver.h"
 #include "runtime/multicast.h"
 
 /* The core refuses to destroy a QP that is still attached. */
@@ -115,26 +114,20 @@ int sxrc_multicast_detach(struct sxrc_qp *qp, const union ib_gid *group)
 	return a ? 0 : -EINVAL;
 }
 
-/* Takes over @skb. Other users of the interface may have joined its group. */
-void sxrc_multicast_deliver(struct sxrc_run *run, struct sxrc_device *dev, struct sk_buff *skb)
+/* No QP need be attached: other users of the interface may have joined the group. */
+void sxrc_multicast_deliver(struct sxrc_run *run, struct sxrc_device *dev,
+			    const struct sxrc_arrival *arrival)
 {
-	struct sxrc_path path;
+	const struct sxrc_path *path = arrival->desc->path;
 	struct attachment *a;
 
-	sxrc_ip_parse(&path, skb_network_header(skb));
-	hash_for_each_possible_rcu(dev->attachments, a, node, hash_group(path.local)) {
-		struct sk_buff *copy;
+	hash_for_each_possible_rcu(dev->attachments, a, node, hash_group(path->local)) {
+		/* Each engine moves its descriptor's cursor. */
+		struct sxrc_descriptor d = *arrival->desc;
+		struct sxrc_arrival copy = *arrival;
 
-		if (memcmp(a->group.raw, path.local, SXRC_GID_SIZE) ||
-		    a->netns != sxrc_arrival(skb)->netns)
-			continue;
-
-		copy = skb_clone(skb, GFP_ATOMIC | __GFP_NOWARN);
-		if (copy)
-			sxrc_link_offer(run, a->qp, copy);
-		else
-			sxrc_device_explain(dev, a->qp->engine.qpn, SXRC_REASON_NO_MEMORY,
-					    "A multicast packet was dropped: memory is short");
+		copy.desc = &d;
+		if (!memcmp(a->group.raw, path->local, SXRC_GID_SIZE) && a->netns == path->netns)
+			sxrc_deliver(run, a->qp, &copy);
 	}
-	consume_skb(skb);
 }

@@ -11,12 +11,14 @@
 #define SXRC_MAX_GROUPS		1024
 #define SXRC_MAX_GROUP_QPS	64
 
+struct sxrc_arrival;
 struct sxrc_run;
 
 /* These take the RTNL. */
 int sxrc_multicast_attach(struct sxrc_qp *qp, const union ib_gid *group);
 int sxrc_multicast_detach(struct sxrc_qp *qp, const union ib_gid *group);
 
-void sxrc_multicast_deliver(struct sxrc_run *run, struct sxrc_device *dev, struct sk_buff *skb);
+void sxrc_multicast_deliver(struct sxrc_run *run, struct sxrc_device *dev,
+			    const struct sxrc_arrival *arrival);
 
 #endif /* SXRC_RUNTIME_MULTICAST_H */

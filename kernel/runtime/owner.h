@@ -1,55 +1,63 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
 /*
- * Who runs a QP, and when.
+ * Who may touch a QP. Start here; schedule.h then says why one is idle, and run.h
+ * where its turns come from.
  *
- * A QP has one owner at a time. Whoever has something for an idle QP (a
- * doorbell, a packet, a timer) claims it and runs its engine there and then.
- * Whoever finds it owned leaves a note or a packet and goes away. Only a doorbell
- * may wait, for a few microseconds.
+ * A QP's engine, and all else that qp.h lists under the owner, may be used by:
  *
- * A run is one such visit by one CPU, with bottom halves disabled, under RCU and
- * sxrc_srcu. It gives turns to the QPs that it has claimed, until they are idle
- * or its budget is spent; a worker continues with those that are not.
+ * - The run that owns it. A run is one CPU's visit, with bottom halves disabled.
+ *   Whoever has something for a QP that is free claims it, and serves it there and
+ *   then. Whoever finds it owned elsewhere leaves a note in its wakes, or a packet
+ *   in its inbox, and goes away. No run ever waits for a QP.
+ *
+ * - A verb that has stopped it. The verb waits for the owner to let go, and keeps
+ *   all runs out until it resumes the QP.
+ *
+ *	        claim                       turn
+ *	free ----------> ready -----------------------------> free
+ *	 |                ^ |                           |
+ *	 | stop           | +-- again, within budget ---+
+ *	 v                |                             v
+ *	stopped           +---------- woken ------- lingering --> free
+ *
+ * A QP lingers, still owned, while packets that it sent wait in this CPU's receive
+ * backlog, as they do beyond a veth. Another CPU's packets would overtake them.
  */
 #ifndef SXRC_RUNTIME_OWNER_H
 #define SXRC_RUNTIME_OWNER_H
 
+#include <linux/interrupt.h>
+
 #include "net/transmit.h"
 #include "runtime/qp.h"
 
+/* There is one for each CPU, and only that CPU uses it. */
 struct sxrc_run {
-	/* Above one, an interface has delivered a packet from within transmit. */
-	int depth;
-	int budget;
+	local_lock_t lock;		/* on PREEMPT_RT, keeps the CPU's other tasks out */
+	struct task_struct *task;	/* that holds it */
+	int depth;			/* above one, transmit has delivered a packet */
 	int srcu_index;
 	u64 now;
-	struct list_head qps;
-	struct sxrc_outgoing out;
-	struct sxrc_outbox outbox;
+	struct sxrc_turns turns;
+	struct sxrc_batch batch;	/* flushed at the end of each turn */
+
+	/* The QPs that it owns, apart from the one whose turn it is. */
+	struct list_head ready;
+	struct list_head lingering;	/* these stay from one run to the next */
+	struct tasklet_struct after_backlog;
 };
 
-/* Within transmit the engine's output is in use, so arrivals wait in inboxes. */
-static inline bool sxrc_run_is_nested(const struct sxrc_run *run)
-{
-	return run->depth > 1;
-}
+/* See to it that the QP gets a turn. Without @run, this suits any context. */
+void sxrc_qp_wake(struct sxrc_run *run, struct sxrc_qp *qp, enum sxrc_wake cause);
+bool sxrc_qp_claim(struct sxrc_run *run, struct sxrc_qp *qp);
+void sxrc_qp_pass_on(struct sxrc_run *run, struct sxrc_qp *qp, bool again, bool linger);
 
-struct sxrc_run *sxrc_run_begin(void);
-void sxrc_run_end(struct sxrc_run *run);
-bool sxrc_run_claim_to_receive(struct sxrc_run *run, struct sxrc_qp *qp);
-void sxrc_qp_summon_locked(struct sxrc_run *run, struct sxrc_qp *qp);
+/* The owner brackets each use of the engine with these. */
+void sxrc_qp_enter(struct sxrc_run *run, struct sxrc_qp *qp);
+void sxrc_qp_leave(struct sxrc_qp *qp);
 
-/* Run the QP for a program that has posted, unless more is likely to follow. */
-void sxrc_qp_doorbell(struct sxrc_qp *qp);
-/* Have a worker run the QP. Any context. */
-void sxrc_qp_defer(struct sxrc_qp *qp);
-
-/* Wait for the owner to leave, and keep all others out until resumed. May sleep. */
+/* For verbs. It may sleep, and run.h has the two ways to end it. */
 void sxrc_qp_stop(struct sxrc_qp *qp);
-void sxrc_qp_resume(struct sxrc_qp *qp);
-
-void sxrc_qp_init_owner(struct sxrc_qp *qp);
-void sxrc_qp_stop_for_good(struct sxrc_qp *qp);
 
 int sxrc_owner_init(void);
 void sxrc_owner_exit(void);

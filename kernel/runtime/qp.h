@@ -7,11 +7,10 @@
 #define SXRC_RUNTIME_QP_H
 
 #include "net/routing.h"
-#include "runtime/cork.h"
 #include "runtime/cq.h"
 #include "runtime/device.h"
-#include "runtime/rq.h"
-#include "transport/engine.h"
+#include "runtime/schedule.h"
+#include "runtime/srq.h"
 
 struct sxrc_run;
 
@@ -25,37 +24,41 @@ struct sxrc_qp {
 	struct ib_xrcd *xrcd;
 	struct sxrc_cq *send_cq;
 	struct sxrc_cq *recv_cq;
+	void *engine_memory;
 
-	spinlock_t lock;		/* guards this group */
+	/* Anyone who has found the QP may use this group, under its lock. */
+	spinlock_t lock;
 	struct sxrc_run *owner;
-	u32 stops;			/* while not zero, nobody may claim it */
-	bool for_packet;		/* its owner came only to deliver one */
-	bool poked;			/* its owner must look again */
-	struct sk_buff_head inbox;
+	u32 stops;			/* while not zero, nobody new may claim it */
+	atomic_t wakes;			/* enum sxrc_wake; a turn takes them without the lock */
+	struct list_head inbox;
 	u32 inbox_bytes;
 	struct work_struct work;
 
 	/* The rest belongs to the owner, or to whoever has stopped the QP. */
+	struct lockdep_map ownership;
 	struct list_head run_node;
+	bool in_backlog;		/* this CPU has yet to receive what it sent */
 	struct hrtimer timer;
-	u64 timer_at;
+	struct sxrc_schedule schedule;
 	struct sxrc_route route;
-	struct sxrc_key_hold keys;
-	struct sxrc_cork cork;
+	struct sxrc_key_cache keys;
 	u32 sq_released;
 	kuid_t user;			/* that of its PD, or of its latest SRQ's */
 	struct sxrc_counts __percpu *counter;
 	struct sxrc_counts counts;
 	struct sxrc_engine engine;
-	/* Enough for most programs; a deeper responder gets its own allocation. */
-	struct sxrc_response first_responses[16];
 
 	struct rcu_head rcu;
 };
 
+/* Whatever the engine does comes through here, and so is checked for ownership. */
 static inline struct sxrc_qp *sxrc_engine_qp(struct sxrc_engine *e)
 {
-	return container_of(e, struct sxrc_qp, engine);
+	struct sxrc_qp *qp = container_of(e, struct sxrc_qp, engine);
+
+	lockdep_assert(lock_is_held(&qp->ownership) != LOCK_STATE_NOT_HELD);
+	return qp;
 }
 
 /* A kernel user's addresses and request IDs are pointers, which nobody may see. */

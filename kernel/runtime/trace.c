@@ -22,7 +22,7 @@ u64 sxrc_trace_wr_id(const struct sxrc_qp *qp, u64 wr_id)
 /* Which of a QP's deadlines has passed. */
 enum sxrc_timer sxrc_trace_timer(const struct sxrc_engine *e)
 {
-	if (!sxrc_engine_is_reliable(e))
+	if (!e->info->sequenced)
 		return SXRC_TIMER_ACK;
 	if (e->requester.pace == SXRC_PACE_WAIT)
 		return SXRC_TIMER_RNR;

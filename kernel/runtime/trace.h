@@ -127,7 +127,7 @@ TRACE_EVENT(sxrc_completion,
 		      __entry->qpn, __entry->wr_id, __entry->opcode, __entry->length,
 		      __entry->status));
 
-/* The end of a QP or of an XRC SRQ. The other's number is zero. */
+/* The end of a QP or of an XRC SRQ, whichever has a number, or else of the device. */
 TRACE_EVENT(sxrc_destroy,
 	    TP_PROTO(const struct sxrc_device *dev, u32 qpn, u32 srqn),
 	    TP_ARGS(dev, qpn, srqn),

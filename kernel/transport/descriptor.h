@@ -16,6 +16,7 @@ struct sxrc_descriptor {
 	struct sxrc_packet packet;
 	struct sxrc_cursor payload;
 	const struct sxrc_path *path;
+	bool more;		/* another small message follows at once; else flush now */
 };
 
 /* Room for the engine to describe what it sends. Valid until its next call. */

@@ -2,23 +2,8 @@
 /* What all services share: the QP's states, the first checks, and flushing. */
 #include "transport/env.h"
 #include "transport/rdm.h"
-#include "transport/unreliable.h"
 
 #define PKEY_PARTITION 0x7fff
-
-u8 sxrc_engine_prefix(const struct sxrc_engine *e)
-{
-	switch (e->service) {
-	case SXRC_UC:
-		return SXRC_PREFIX_UC;
-	case SXRC_UD:
-		return SXRC_PREFIX_UD;
-	case SXRC_XRC:
-		return SXRC_PREFIX_XRC;
-	default:
-		return SXRC_PREFIX_RC;
-	}
-}
 
 /* Begin a descriptor: one empty packet to the connected peer. */
 void sxrc_engine_describe(struct sxrc_engine *e, struct sxrc_outgoing *out, u8 opcode, u32 psn)
@@ -26,7 +11,7 @@ void sxrc_engine_describe(struct sxrc_engine *e, struct sxrc_outgoing *out, u8 o
 	out->desc = (struct sxrc_descriptor) {
 		.packet = {
 			.count = 1,
-			.mtu = sxrc_engine_is_datagram(e) ? SXRC_MAX_MTU : e->attr.mtu,
+			.mtu = e->info->datagram ? SXRC_MAX_MTU : e->attr.mtu,
 			.opcode = opcode,
 			.pkey = SXRC_DEFAULT_PKEY,
 			.dest_qpn = e->attr.dest_qpn,
@@ -53,7 +38,49 @@ static void reset(struct sxrc_engine *e)
 		sxrc_rdm_reset(e);
 }
 
-/* Also sets up a new engine, when called with IB_QPS_RESET. */
+/* A connection has at most a window in progress. Where order is free, all may be. */
+static struct sxrc_send_queue send_queue_for(const struct sxrc_engine_config *config)
+{
+	bool unordered = sxrc_services[config->service].unordered;
+
+	return (struct sxrc_send_queue) {
+		.size = unordered ? config->max_send_wr : min(config->max_send_wr, SXRC_MAX_WINDOW),
+		.stride = sizeof(struct sxrc_wr) + ALIGN(config->max_inline, sizeof(u64)),
+		.max_sge = config->max_send_sge,
+		.max_inline = config->max_inline,
+	};
+}
+
+size_t sxrc_engine_size(const struct sxrc_engine_config *config)
+{
+	struct sxrc_send_queue sq = send_queue_for(config);
+
+	return (size_t)sq.size * sq.stride +
+	       (config->max_peers ? sxrc_rdm_size(config->max_peers, sq.size) : 0);
+}
+
+/* The engine starts in RESET. It points into itself, and so must stay where it is. */
+void sxrc_engine_init(struct sxrc_engine *e, const struct sxrc_engine_config *config, void *memory)
+{
+	memset(e, 0, sizeof(*e));
+	e->service = config->service;
+	e->info = &sxrc_services[config->service];
+	e->qpn = config->qpn;
+	e->pd = config->pd;
+	e->has_rq = config->has_rq;
+	e->has_srq = config->has_srq;
+	e->signal_all = config->signal_all;
+	e->in_kernel = config->in_kernel;
+
+	e->sq = send_queue_for(config);
+	e->sq.slots = e->sq.size ? memory : NULL;
+	e->responder.responses = e->first_responses;
+	e->responder.responses_kept = ARRAY_SIZE(e->first_responses);
+	if (config->max_peers)
+		sxrc_rdm_init(e, memory + (size_t)e->sq.size * e->sq.stride, config->max_peers);
+	reset(e);
+}
+
 void sxrc_engine_set_state(struct sxrc_engine *e, enum ib_qp_state state)
 {
 	enum ib_qp_state old = e->state;
@@ -88,7 +115,7 @@ static enum sxrc_reason check_source(struct sxrc_engine *e, const struct sxrc_de
 	const struct sxrc_packet *p = &d->packet;
 	const char *name = sxrc_packet_info(p)->name;
 
-	if (sxrc_engine_is_datagram(e) || sxrc_path_same_ends(d->path, &e->attr.path))
+	if (e->info->datagram || sxrc_path_same_ends(d->path, &e->attr.path))
 		return SXRC_OK;
 
 	if (!sxrc_path_same_interface(d->path, &e->attr.path))
@@ -108,7 +135,7 @@ static enum sxrc_reason admit(struct sxrc_engine *e, const struct sxrc_descripto
 	bool response = info->layout & SXRC_RESPONSE;
 
 	/* An XRC initiator is only a requester, and a target only a responder. */
-	if (info->service != e->service || (e->service == SXRC_XRC && response == e->has_srq))
+	if (info->service != e->service || (e->info->names_srq && response == e->has_srq))
 		return sxrc_explain(e, SXRC_REASON_QP_TYPE,
 				    "dropped a packet (%s) meant for another type of QP",
 				    info->name);
@@ -139,40 +166,22 @@ void sxrc_engine_receive(struct sxrc_engine *e, struct sxrc_descriptor *d)
 	if (admit(e, d))
 		return;
 
-	if (e->state == IB_QPS_RTR && !e->established && !sxrc_engine_is_datagram(e))
+	if (e->state == IB_QPS_RTR && !e->established && !e->info->datagram)
 		sxrc_env_event(e, IB_EVENT_COMM_EST);
 	e->established = true;
-
-	if (e->rdm)
-		sxrc_rdm_receive(e, d);
-	else if (e->service == SXRC_UD)
-		sxrc_ud_receive(e, d);
-	else if (e->service == SXRC_UC)
-		sxrc_uc_receive(e, d);
-	else if (sxrc_packet_has(&d->packet, SXRC_RESPONSE))
-		sxrc_requester_receive(e, d);
-	else
-		sxrc_responder_receive(e, d);
+	e->info->receive(e, d);
 }
 
 /* When sxrc_engine_timeout() is next due. Calling it earlier does no harm. */
 u64 sxrc_engine_deadline(const struct sxrc_engine *e)
 {
-	if (e->state == IB_QPS_ERR)
-		return SXRC_NEVER;
-	if (e->rdm)
-		return sxrc_rdm_deadline(e);
-	return sxrc_engine_is_reliable(e) ? sxrc_requester_deadline(&e->requester) : SXRC_NEVER;
+	return e->info->deadline && e->state != IB_QPS_ERR ? e->info->deadline(e) : SXRC_NEVER;
 }
 
 void sxrc_engine_timeout(struct sxrc_engine *e)
 {
-	if (e->now < sxrc_engine_deadline(e))
-		return;
-	if (e->rdm)
-		sxrc_rdm_timeout(e);
-	else
-		sxrc_requester_timeout(e);
+	if (e->now >= sxrc_engine_deadline(e))
+		e->info->timeout(e);
 }
 
 static void announce(struct sxrc_engine *e, enum ib_event_type event)
@@ -182,17 +191,14 @@ static void announce(struct sxrc_engine *e, enum ib_event_type event)
 	e->announced = true;
 }
 
-static enum sxrc_progress flush(struct sxrc_engine *e, struct sxrc_outgoing *out)
+/* A failed QP still takes what is posted, to flush it. */
+static enum sxrc_progress flush(struct sxrc_engine *e)
 {
-	enum sxrc_progress progress = e->rdm ? sxrc_rdm_flush(e, out) : SXRC_IDLE;
-
-	if (progress)
-		return progress;
-	if (sxrc_sq_flush(e) || sxrc_receive_flush(e))
+	if (e->info->flush(e) || sxrc_receive_flush(e))
 		return SXRC_AGAIN;
 	if (e->has_srq)
 		announce(e, IB_EVENT_QP_LAST_WQE_REACHED);
-	return SXRC_IDLE;
+	return SXRC_WAIT_POST;
 }
 
 static enum sxrc_progress produce_request(struct sxrc_engine *e, struct sxrc_outgoing *out,
@@ -204,42 +210,40 @@ static enum sxrc_progress produce_request(struct sxrc_engine *e, struct sxrc_out
 			announce(e, IB_EVENT_SQ_DRAINED);
 		fallthrough;
 	case IB_QPS_RTS:
-		if (e->rdm)
-			return sxrc_rdm_produce(e, out);
-		if (sxrc_engine_is_reliable(e))
-			return sxrc_requester_produce(e, out, max_packets);
-		return sxrc_unreliable_produce(e, out, max_packets);
-	case IB_QPS_RTR:
-		return e->rdm ? sxrc_rdm_produce(e, out) : SXRC_IDLE;
+		return e->info->request(e, out, max_packets);
 	case IB_QPS_SQE:
-		return sxrc_sq_flush(e) ? SXRC_AGAIN : SXRC_IDLE;
+		return e->info->flush(e) ? SXRC_AGAIN : SXRC_WAIT_POST;
 	case IB_QPS_ERR:
-		return flush(e, out);
+		return flush(e);
 	default:
-		return SXRC_IDLE;
+		return SXRC_WAIT_VERB;
 	}
+}
+
+static bool produce_response(struct sxrc_engine *e, struct sxrc_outgoing *out, u32 max_packets)
+{
+	return e->info->respond && e->info->respond(e, out, max_packets);
 }
 
 /*
  * Take one step: describe up to @max_packets packets, at least one, or do a
- * small piece of local work. While the QP has both READ responses and requests
- * of its own to send, they take turns.
+ * small piece of local work. Responses go first, except that READ responses
+ * alternate with the QP's own requests, so that neither starves the other.
  */
 enum sxrc_progress sxrc_engine_produce(struct sxrc_engine *e, struct sxrc_outgoing *out,
 				       u32 max_packets)
 {
-	enum sxrc_progress progress = SXRC_IDLE;
+	bool yield = e->responder.went_last && !sxrc_responder_owes_ack(&e->responder);
+	enum sxrc_progress progress = SXRC_PRODUCED;
 	enum ib_qp_state state = e->state;
 
-	if (e->responder.had_turn && !sxrc_responder_owes_ack(&e->responder))
+	e->responder.went_last = false;
+	if (yield || !produce_response(e, out, max_packets))
 		progress = produce_request(e, out, max_packets);
-	e->responder.had_turn = false;
-	if (!progress)
-		progress = sxrc_responder_produce(e, out, max_packets);
-	if (!progress)
-		progress = produce_request(e, out, max_packets);
+	if (yield && sxrc_is_waiting(progress) && produce_response(e, out, max_packets))
+		progress = SXRC_PRODUCED;
 	/* A QP that has just failed has its queues to flush. */
-	if (!progress && e->state != state)
+	if (sxrc_is_waiting(progress) && e->state != state)
 		progress = SXRC_AGAIN;
 
 	if (progress == SXRC_PRODUCED) {

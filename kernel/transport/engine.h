@@ -6,7 +6,7 @@
  *
  * There are three ways in: receive a descriptor, handle a time-out, and produce
  * the next descriptor. Only the last transmits, so after either of the others
- * the caller produces until the engine is idle. One caller at a time.
+ * the caller produces until the engine says what it waits for. One caller at a time.
  */
 #ifndef SXRC_TRANSPORT_ENGINE_H
 #define SXRC_TRANSPORT_ENGINE_H
@@ -16,7 +16,7 @@
 #include "transport/reason.h"
 #include "transport/requester.h"
 #include "transport/responder.h"
-#include "transport/wr.h"
+#include "transport/service.h"
 
 #define SXRC_NEVER U64_MAX
 
@@ -38,13 +38,29 @@ struct sxrc_attributes {
 	bool notify_drained;
 };
 
-struct sxrc_engine {
-	/* Fixed at creation. */
+/* What a QP is created with. */
+struct sxrc_engine_config {
 	enum sxrc_service service;
 	u32 qpn;
 	const void *pd;		/* NULL for an XRC target: it uses the SRQ's */
+	u32 max_send_wr;	/* a power of two, or zero for an XRC target */
+	u32 max_send_sge;
+	u32 max_inline;		/* no less than the scatter list takes */
+	u32 max_peers;		/* of reliable datagrams */
 	bool has_rq;
 	bool has_srq;		/* also set for an XRC target */
+	bool signal_all;
+	bool in_kernel;
+};
+
+struct sxrc_engine {
+	/* Fixed at creation. */
+	enum sxrc_service service;
+	const struct sxrc_service_info *info;
+	u32 qpn;
+	const void *pd;
+	bool has_rq;
+	bool has_srq;
 	bool signal_all;
 	bool in_kernel;
 	struct sxrc_rdm *rdm;
@@ -61,7 +77,13 @@ struct sxrc_engine {
 	struct sxrc_responder responder;
 	struct sxrc_message message;
 	struct sxrc_receive receive;
+	/* Enough for most programs; a deeper responder is given more. */
+	struct sxrc_response first_responses[16];
 };
+
+/* The caller provides zeroed memory of that size, and frees it after the engine. */
+size_t sxrc_engine_size(const struct sxrc_engine_config *config);
+void sxrc_engine_init(struct sxrc_engine *e, const struct sxrc_engine_config *config, void *memory);
 
 void sxrc_engine_receive(struct sxrc_engine *e, struct sxrc_descriptor *d);
 void sxrc_engine_timeout(struct sxrc_engine *e);
@@ -75,16 +97,5 @@ void sxrc_engine_fail(struct sxrc_engine *e, enum sxrc_reason reason);
 
 /* For the transports. */
 void sxrc_engine_describe(struct sxrc_engine *e, struct sxrc_outgoing *out, u8 opcode, u32 psn);
-u8 sxrc_engine_prefix(const struct sxrc_engine *e);
-
-static inline bool sxrc_engine_is_reliable(const struct sxrc_engine *e)
-{
-	return sxrc_service_is_reliable(e->service);
-}
-
-static inline bool sxrc_engine_is_datagram(const struct sxrc_engine *e)
-{
-	return e->service == SXRC_UD || e->service == SXRC_RDM;
-}
 
 #endif /* SXRC_TRANSPORT_ENGINE_H */

@@ -18,7 +18,7 @@ enum sxrc_reason sxrc_message_check_order(struct sxrc_engine *e, const struct sx
 		return sxrc_explain(e, SXRC_REASON_OPCODE_SEQUENCE,
 				    "refused %s with PSN %u in the middle of a %s",
 				    info->name, p->psn, sxrc_operation_name(message->operation));
-	if (e->service == SXRC_XRC && p->srqn != message->srqn)
+	if (e->info->names_srq && p->srqn != message->srqn)
 		return sxrc_explain(e, SXRC_REASON_SRQ_CHANGED,
 				    "refused a message that began for SRQ %u and went on for SRQ %u",
 				    message->srqn, p->srqn);
@@ -181,7 +181,7 @@ enum sxrc_reason sxrc_message_place(struct sxrc_engine *e, struct sxrc_descripto
  */
 void sxrc_message_fail(struct sxrc_engine *e, enum sxrc_reason reason)
 {
-	if (!e->receive.taken || e->service == SXRC_XRC)
+	if (!e->receive.taken || e->info->names_srq)
 		sxrc_engine_fail(e, reason);
 	sxrc_engine_set_state(e, IB_QPS_ERR);
 	if (e->receive.taken)

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* The memory of a reliable datagram QP, and the engine's ways into its two halves. */
-#include "transport/rdm.h"
 #include "transport/rdm_state.h"
 
 #define REPLY_HOP_LIMIT	64
@@ -11,7 +10,7 @@
 size_t sxrc_rdm_size(u32 max_peers, u32 sq_size)
 {
 	size_t peer = sizeof(struct sxrc_outflow) + sizeof(struct sxrc_source) +
-		      2 * sizeof(struct sxrc_peer *) + sizeof(struct sxrc_heap_timer *);
+		      2 * sizeof(struct hlist_head);
 
 	return sizeof(struct sxrc_rdm) + sq_size * sizeof(struct sxrc_rdm_send) + max_peers * peer;
 }
@@ -39,7 +38,6 @@ void sxrc_rdm_init(struct sxrc_engine *e, void *zeroed, u32 max_peers)
 	rdm->sender.sends = carve(&zeroed, e->sq.size, sizeof(struct sxrc_rdm_send));
 	carve_table(&zeroed, &rdm->sender.flows, max_peers, sizeof(struct sxrc_outflow));
 	carve_table(&zeroed, &rdm->receiver.sources, max_peers, sizeof(struct sxrc_source));
-	rdm->sender.timers.timers = carve(&zeroed, max_peers, sizeof(struct sxrc_heap_timer *));
 	e->rdm = rdm;
 }
 
@@ -49,7 +47,7 @@ void sxrc_rdm_reset(struct sxrc_engine *e)
 	struct sxrc_rdm_sender *sender = &e->rdm->sender;
 
 	sxrc_peers_reset(e, &sender->flows);
-	sender->timers.count = 0;
+	timerqueue_init_head(&sender->timers);
 	INIT_LIST_HEAD(&sender->ready);
 	INIT_LIST_HEAD(&sender->finished);
 	INIT_LIST_HEAD(&sender->free);
@@ -89,33 +87,24 @@ void sxrc_rdm_receive(struct sxrc_engine *e, struct sxrc_descriptor *d)
 		sxrc_source_receive(e, d, &from);
 }
 
-enum sxrc_progress sxrc_rdm_produce(struct sxrc_engine *e, struct sxrc_outgoing *out)
-{
-	if (sxrc_source_reply(e, out))
-		return SXRC_PRODUCED;
-	return sxrc_rdm_complete(e) ? SXRC_AGAIN : sxrc_rdm_send(e, out);
-}
-
 static struct sxrc_outflow *most_urgent(const struct sxrc_engine *e)
 {
-	const struct sxrc_timer_heap *heap = &e->rdm->sender.timers;
+	struct timerqueue_node *timer = timerqueue_getnext(&e->rdm->sender.timers);
 
-	return heap->count ? container_of(heap->timers[0], struct sxrc_outflow, timer) : NULL;
+	return timer ? container_of(timer, struct sxrc_outflow, timer) : NULL;
 }
 
-/* Take a step towards flushing all that was begun. Replies still go out, first. */
-enum sxrc_progress sxrc_rdm_flush(struct sxrc_engine *e, struct sxrc_outgoing *out)
+/* Take a step towards flushing: first what was begun, then what was only posted. */
+bool sxrc_rdm_flush(struct sxrc_engine *e)
 {
 	struct sxrc_outflow *flow = most_urgent(e);
 
-	if (sxrc_source_reply(e, out))
-		return SXRC_PRODUCED;
 	if (sxrc_rdm_complete(e))
-		return SXRC_AGAIN;
+		return true;
 	if (!flow)
-		return SXRC_IDLE;
+		return sxrc_sq_flush(e);
 	sxrc_outflow_close(e, flow, SXRC_REASON_FLUSHED);
-	return SXRC_AGAIN;
+	return true;
 }
 
 static struct sxrc_source *longest_silent(const struct sxrc_engine *e)
@@ -127,7 +116,7 @@ static u64 sender_deadline(const struct sxrc_engine *e)
 {
 	const struct sxrc_outflow *flow = most_urgent(e);
 
-	return flow ? flow->timer.deadline : SXRC_NEVER;
+	return flow && flow->timer.expires != KTIME_MAX ? (u64)flow->timer.expires : SXRC_NEVER;
 }
 
 static u64 receiver_deadline(const struct sxrc_engine *e)

@@ -58,7 +58,9 @@ struct sxrc_outflow *sxrc_outflow_get(struct sxrc_engine *e, const struct sxrc_p
 	INIT_LIST_HEAD(&flow->waiting);
 	INIT_LIST_HEAD(&flow->sent);
 	flow->window.size = SXRC_RDM_SPAN;
-	sxrc_timer_add(&sender->timers, &flow->timer);
+	timerqueue_init(&flow->timer);
+	flow->timer.expires = KTIME_MAX;
+	timerqueue_add(&sender->timers, &flow->timer);
 	begin_opening(e, flow);
 	return flow;
 }
@@ -92,7 +94,9 @@ void sxrc_outflow_update(struct sxrc_engine *e, struct sxrc_outflow *flow)
 		start_retry_timer(e, flow);
 	if (!is_idle(flow))
 		deadline = min(flow->retry_at, giving_up_time(flow));
-	sxrc_timer_set(&sender->timers, &flow->timer, deadline);
+	timerqueue_del(&sender->timers, &flow->timer);
+	flow->timer.expires = min_t(u64, deadline, KTIME_MAX);
+	timerqueue_add(&sender->timers, &flow->timer);
 
 	if ((flow->lost || !list_empty(&flow->waiting)) && list_empty(&flow->turn))
 		list_add_tail(&flow->turn, &sender->ready);
@@ -142,7 +146,7 @@ void sxrc_outflow_close(struct sxrc_engine *e, struct sxrc_outflow *flow, enum s
 	list_for_each_entry_safe(send, later, &flow->waiting, link)
 		hand_over(e, send, reason);
 	list_del_init(&flow->turn);
-	sxrc_timer_remove(&sender->timers, &flow->timer);
+	timerqueue_del(&sender->timers, &flow->timer);
 	sxrc_peers_remove(&sender->flows, &flow->peer);
 }
 

@@ -229,7 +229,8 @@ static bool describe_reply(struct sxrc_engine *e, struct sxrc_source *source,
 }
 
 /* Describe a reply, if one is owed. ACKs go first: they would end an RNR pause. */
-bool sxrc_source_reply(struct sxrc_engine *e, struct sxrc_outgoing *out)
+bool sxrc_rdm_respond(struct sxrc_engine *e, struct sxrc_outgoing *out,
+		      u32 __always_unused max_packets)
 {
 	struct sxrc_rdm_receiver *r = &e->rdm->receiver;
 	struct sxrc_source *source, *later;

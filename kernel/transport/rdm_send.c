@@ -152,14 +152,18 @@ static enum sxrc_progress serve(struct sxrc_engine *e, struct sxrc_outflow *flow
 }
 
 /* Flows take turns, a packet each. One that has sent joins the ready list again. */
-enum sxrc_progress sxrc_rdm_send(struct sxrc_engine *e, struct sxrc_outgoing *out)
+enum sxrc_progress sxrc_rdm_produce(struct sxrc_engine *e, struct sxrc_outgoing *out,
+				    u32 __always_unused max_packets)
 {
 	struct list_head *ready = &e->rdm->sender.ready;
-	bool took = take(e);
 	struct sxrc_outflow *flow;
+	bool took;
 
+	if (sxrc_rdm_complete(e))
+		return SXRC_AGAIN;
+	took = take(e);
 	if (list_empty(ready) || e->state == IB_QPS_ERR)
-		return took ? SXRC_AGAIN : SXRC_IDLE;
+		return took ? SXRC_AGAIN : sxrc_sq_wait(e);
 
 	flow = list_first_entry(ready, struct sxrc_outflow, turn);
 	list_del_init(&flow->turn);

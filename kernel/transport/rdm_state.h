@@ -4,6 +4,7 @@
 #define SXRC_TRANSPORT_RDM_STATE_H
 
 #include "transport/env.h"
+#include "transport/rdm.h"
 #include "transport/rdm_table.h"
 
 /* A flow's PSNs lie within this many of its oldest: the width of an ACK's bitmap. */
@@ -33,7 +34,7 @@ struct sxrc_rdm_send {
 /* All that this QP is sending to one peer. */
 struct sxrc_outflow {
 	struct sxrc_peer peer;
-	struct sxrc_heap_timer timer;
+	struct timerqueue_node timer;
 	struct list_head turn;		/* in the sender's ready list, or empty */
 	struct list_head waiting;	/* never transmitted */
 	struct list_head sent;		/* not acknowledged, in PSN order */
@@ -61,7 +62,7 @@ struct sxrc_outflow {
 
 struct sxrc_rdm_sender {
 	struct sxrc_peer_table flows;
-	struct sxrc_timer_heap timers;	/* one for each flow */
+	struct timerqueue_head timers;	/* one for each flow */
 	struct list_head ready;		/* flows that may have something to send */
 	struct sxrc_rdm_send *sends;
 	struct list_head free;
@@ -129,7 +130,6 @@ void sxrc_rdm_address(struct sxrc_outgoing *out, const struct sxrc_peer_address 
 		      u32 base_psn);
 
 /* rdm_send.c: from the send queue to the wire, and to completion. */
-enum sxrc_progress sxrc_rdm_send(struct sxrc_engine *e, struct sxrc_outgoing *out);
 bool sxrc_rdm_complete(struct sxrc_engine *e);
 
 /* rdm_flow.c: a flow's life, its acknowledgements and its timer. */
@@ -146,7 +146,6 @@ void sxrc_outflow_timeout(struct sxrc_engine *e, struct sxrc_outflow *flow);
 /* rdm_receive.c */
 void sxrc_source_receive(struct sxrc_engine *e, struct sxrc_descriptor *d,
 			 const struct sxrc_peer_address *from);
-bool sxrc_source_reply(struct sxrc_engine *e, struct sxrc_outgoing *out);
 void sxrc_source_forget(struct sxrc_engine *e, struct sxrc_source *source);
 
 #endif /* SXRC_TRANSPORT_RDM_STATE_H */

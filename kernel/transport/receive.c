@@ -24,7 +24,7 @@ static enum sxrc_reason srq_pd(struct sxrc_engine *e, u32 srqn, const void **pd)
 enum sxrc_reason sxrc_receive_pd(struct sxrc_engine *e, u32 srqn, const void **pd)
 {
 	*pd = e->pd;
-	return e->service == SXRC_XRC ? srq_pd(e, srqn, pd) : SXRC_OK;
+	return e->info->names_srq ? srq_pd(e, srqn, pd) : SXRC_OK;
 }
 
 /* Work out a receive's capacity, and return whether @length bytes fit. */
@@ -58,7 +58,7 @@ enum sxrc_reason sxrc_receive_take(struct sxrc_engine *e, const struct sxrc_pack
 	err = sxrc_env_take_receive(e, p->srqn, length, receive);
 	if (err == -EMSGSIZE)
 		return too_small(e, length);
-	if (err == -EAGAIN && e->service == SXRC_XRC)
+	if (err == -EAGAIN && e->info->names_srq)
 		return sxrc_explain(e, SXRC_REASON_NO_RECEIVE,
 				    "could not take a %s: no receive is posted to SRQ %u",
 				    what, p->srqn);
@@ -91,7 +91,7 @@ static enum sxrc_reason release(struct sxrc_engine *e, struct sxrc_cqe *cqe, boo
 {
 	cqe->wr_id = e->receive.wqe.wr_id;
 	cqe->qp_num = e->qpn;
-	if (e->service == SXRC_XRC)
+	if (e->info->names_srq)
 		cqe->src_qp = e->receive.srqn;
 	e->receive.taken = false;
 	if (sxrc_env_complete_receive(e, e->receive.srqn, cqe, solicited))
@@ -122,9 +122,9 @@ enum sxrc_reason sxrc_receive_complete(struct sxrc_engine *e, const struct sxrc_
 		cqe.flags = IB_WC_WITH_INVALIDATE;
 		cqe.invalidated_rkey = p->invalidate_rkey;
 	}
-	if (e->service == SXRC_UD)
+	if (e->info->grh)
 		cqe.flags |= IB_WC_GRH;
-	if (sxrc_engine_is_datagram(e)) {
+	if (e->info->datagram) {
 		cqe.src_qp = p->src_qpn;
 		cqe.network = sxrc_path_is_ipv4(d->path) ? SXRC_NETWORK_IPV4 : SXRC_NETWORK_IPV6;
 		cqe.vlan_id = d->path->vlan_id;

@@ -222,6 +222,11 @@ void sxrc_recovery_refused_ahead(struct sxrc_engine *e, struct sxrc_wr *wr, u8 s
 	e->requester.peer_failed = true;
 }
 
+u64 sxrc_requester_deadline(const struct sxrc_engine *e)
+{
+	return min(e->requester.timeout_at, e->requester.probe_at);
+}
+
 /* The deadline has passed. */
 void sxrc_requester_timeout(struct sxrc_engine *e)
 {

@@ -112,11 +112,14 @@ static enum sxrc_progress transmit(struct sxrc_engine *e, struct sxrc_wr *wr,
 	u32 repeated = min(count, r->new_psn - r->next_psn);
 
 	if (!count)
-		return SXRC_IDLE;
+		return SXRC_WAIT_WINDOW;
 
 	wr->failure = sxrc_wr_describe(e, wr, out, wr->psns - left, count);
 	if (wr->failure) {
-		/* Its key has only just gone, and it was to ask for the others' ACK. */
+		/*
+		 * The packets before this one asked for no ACK, because this one would.
+		 * Its key has been withdrawn since, so send them again, and let them ask.
+		 */
 		if (r->unasked)
 			sxrc_recovery_ask_again(e);
 		return SXRC_AGAIN;
@@ -137,7 +140,8 @@ static enum sxrc_progress transmit(struct sxrc_engine *e, struct sxrc_wr *wr,
 
 	out->desc.packet.ack_request = rd_atomic || wr->psns > 1 || max_packets == 1 ||
 				       !another_follows(e);
-	r->unasked = out->desc.packet.ack_request ? 0 : r->unasked + 1;
+	out->desc.more = !out->desc.packet.ack_request;
+	r->unasked = out->desc.more ? r->unasked + 1 : 0;
 	return SXRC_PRODUCED;
 }
 
@@ -147,21 +151,21 @@ enum sxrc_progress sxrc_requester_produce(struct sxrc_engine *e, struct sxrc_out
 	struct sxrc_wr *wr;
 
 	if (e->requester.pace == SXRC_PACE_WAIT)
-		return SXRC_IDLE;
+		return SXRC_WAIT_TIME;
 
 	wr = sxrc_sq_current(e);
 	if (!wr)
-		return SXRC_IDLE;
+		return sxrc_sq_wait(e);
 
 	/* A bad request stops the queue, and fails once all before it are complete. */
 	if (wr->failure) {
 		if (e->sq.next != e->sq.head)
-			return SXRC_IDLE;
+			return SXRC_WAIT_WINDOW;
 		sxrc_recovery_give_up(e, wr->failure);
 		return SXRC_AGAIN;
 	}
 	if (!wr->done && must_wait(e, wr))
-		return SXRC_IDLE;
+		return SXRC_WAIT_WINDOW;
 	if (wr->kind != SXRC_KIND_LOCAL)
 		return transmit(e, wr, out, max_packets);
 

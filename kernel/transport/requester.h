@@ -49,15 +49,11 @@ static inline bool sxrc_psn_before(u32 a, u32 b)
 	return (s32)(a - b) < 0;
 }
 
-static inline u64 sxrc_requester_deadline(const struct sxrc_requester *r)
-{
-	return min(r->timeout_at, r->probe_at);
-}
-
 void sxrc_requester_start(struct sxrc_requester *r, u32 psn);
 enum sxrc_progress sxrc_requester_produce(struct sxrc_engine *e, struct sxrc_outgoing *out,
 					  u32 max_packets);
 void sxrc_requester_receive(struct sxrc_engine *e, struct sxrc_descriptor *d);
+u64 sxrc_requester_deadline(const struct sxrc_engine *e);
 void sxrc_requester_timeout(struct sxrc_engine *e);
 
 #endif /* SXRC_TRANSPORT_REQUESTER_H */

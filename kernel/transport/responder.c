@@ -150,7 +150,11 @@ static void repeat_refusal(struct sxrc_engine *e, const struct sxrc_packet *p)
 {
 	struct sxrc_responder *r = &e->responder;
 
-	/* Late responses may have carried it past the PSN that a replay failed at. */
+	/*
+	 * A READ that fails part-way gets a NAK for the PSN that it had reached. If earlier
+	 * copies of its responses have since taken the requester past that PSN, it would
+	 * ignore that NAK as stale. So name the PSN that it is asking for now.
+	 */
 	if (sxrc_response_spans(r, r->failed_psn, p->psn))
 		r->failed_psn = p->psn;
 	if (sxrc_psn_distance(p->psn, r->failed_psn) < 0)
@@ -203,7 +207,7 @@ void sxrc_responder_inject(struct sxrc_engine *e, const struct sxrc_packet *p, u
 /* Whether @p is the request that a reliable QP would execute next. */
 bool sxrc_responder_expects(const struct sxrc_engine *e, const struct sxrc_packet *p)
 {
-	return sxrc_engine_is_reliable(e) && sxrc_packet_info(p)->service == e->service &&
+	return e->info->sequenced && sxrc_packet_info(p)->service == e->service &&
 	       e->state >= IB_QPS_RTR && e->state != IB_QPS_ERR && !e->responder.failure &&
 	       !sxrc_packet_has(p, SXRC_RESPONSE) && p->psn == e->responder.expected_psn;
 }
@@ -216,35 +220,35 @@ static void describe_ack(struct sxrc_engine *e, struct sxrc_outgoing *out)
 	/* A NAK names the first PSN not executed, and an ACK the last that was. */
 	if (r->syndrome == SXRC_ACK_NO_CREDITS)
 		psn--;
-	sxrc_engine_describe(e, out, sxrc_engine_prefix(e) | SXRC_ACK, psn);
+	sxrc_engine_describe(e, out, e->info->prefix | SXRC_ACK, psn);
 	out->desc.packet.syndrome = r->syndrome;
 	out->desc.packet.msn = r->msn & SXRC_24_BITS;
 	r->syndrome = 0;
 }
 
-enum sxrc_progress sxrc_responder_produce(struct sxrc_engine *e, struct sxrc_outgoing *out,
-					  u32 max_packets)
+/* Describe the next response, if any is owed. */
+bool sxrc_responder_produce(struct sxrc_engine *e, struct sxrc_outgoing *out, u32 max_packets)
 {
 	struct sxrc_responder *r = &e->responder;
 
 	/* A QP that failed by itself falls silent, rather than acknowledge past its responses. */
 	if (e->state == IB_QPS_ERR && r->responses_due && !r->failure)
-		return SXRC_IDLE;
+		return false;
 
 	if (r->responses_due) {
 		enum sxrc_reason reason = sxrc_response_describe(e, out, max_packets);
 
-		r->had_turn = true;
+		r->went_last = true;
 		if (!reason)
-			return SXRC_PRODUCED;
+			return true;
 		sxrc_response_cancel_all(r);
 		refuse_for_good(r, reason, out->desc.packet.psn, sxrc_reasons[reason].syndrome);
 	}
 	if (!r->syndrome)
-		return SXRC_IDLE;
+		return false;
 
 	if (r->failure && e->state != IB_QPS_ERR)
 		sxrc_message_fail(e, r->failure);
 	describe_ack(e, out);
-	return SXRC_PRODUCED;
+	return true;
 }

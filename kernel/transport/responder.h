@@ -36,7 +36,7 @@ struct sxrc_responder {
 	u32 history;		/* PSNs accepted, up to half of all there are */
 	u8 syndrome;		/* of the ACK or NAK that is owed, or zero */
 	bool refused;		/* expected_psn got a NAK; what follows gets none */
-	bool had_turn;
+	bool went_last;		/* the latest descriptor was part of a response */
 	u16 failure;		/* enum sxrc_reason; it ends the connection */
 	u8 fatal_syndrome;
 	u32 failed_psn;
@@ -56,8 +56,7 @@ static inline bool sxrc_responder_owes_ack(const struct sxrc_responder *r)
 
 void sxrc_responder_reset(struct sxrc_responder *r);
 void sxrc_responder_receive(struct sxrc_engine *e, struct sxrc_descriptor *d);
-enum sxrc_progress sxrc_responder_produce(struct sxrc_engine *e, struct sxrc_outgoing *out,
-					  u32 max_packets);
+bool sxrc_responder_produce(struct sxrc_engine *e, struct sxrc_outgoing *out, u32 max_packets);
 bool sxrc_responder_expects(const struct sxrc_engine *e, const struct sxrc_packet *p);
 void sxrc_responder_inject(struct sxrc_engine *e, const struct sxrc_packet *p, u8 syndrome);
 

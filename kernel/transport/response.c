@@ -284,7 +284,7 @@ static enum sxrc_reason describe_read(struct sxrc_engine *e, struct sxrc_respons
 static void refuse_repeat(struct sxrc_engine *e, struct sxrc_response *response,
 			  struct sxrc_outgoing *out, enum sxrc_reason reason)
 {
-	sxrc_engine_describe(e, out, sxrc_engine_prefix(e) | SXRC_ACK, out->desc.packet.psn);
+	sxrc_engine_describe(e, out, e->info->prefix | SXRC_ACK, out->desc.packet.psn);
 	out->desc.packet.syndrome = sxrc_reasons[reason].syndrome;
 	out->desc.packet.msn = response->msn;
 	response->length = 0;
@@ -315,7 +315,7 @@ enum sxrc_reason sxrc_response_describe(struct sxrc_engine *e, struct sxrc_outgo
 	bool atomic;
 
 	atomic = response->operation == SXRC_OP_COMPARE_SWAP || response->operation == SXRC_OP_FETCH_ADD;
-	sxrc_engine_describe(e, out, sxrc_engine_prefix(e) |
+	sxrc_engine_describe(e, out, e->info->prefix |
 			     (atomic ? SXRC_ATOMIC_ACK : SXRC_READ_RESPONSE_ONLY), response->next_psn);
 	out->desc.packet.syndrome = SXRC_ACK_NO_CREDITS;
 	out->desc.packet.msn = response->msn;

@@ -21,7 +21,7 @@ static enum sxrc_reason transmit(struct sxrc_engine *e, struct sxrc_wr *wr,
 	u32 count = min(wr->psns - skip, max_packets);
 	enum sxrc_reason reason = sxrc_wr_describe(e, wr, out, skip, count);
 
-	if (!reason && e->service == SXRC_UD) {
+	if (!reason && e->info->datagram) {
 		reason = sxrc_datagram_address(e, wr, &out->path);
 		out->desc.path = &out->path;
 	}
@@ -48,7 +48,7 @@ enum sxrc_progress sxrc_unreliable_produce(struct sxrc_engine *e, struct sxrc_ou
 
 	wr = sxrc_sq_current(e);
 	if (!wr)
-		return SXRC_IDLE;
+		return sxrc_sq_wait(e);
 
 	if (wr->failure) {
 		reason = wr->failure;

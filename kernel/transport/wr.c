@@ -73,7 +73,7 @@ static enum sxrc_reason validate_form(struct sxrc_engine *e, const struct sxrc_w
 	if (wqe->count > limit)
 		return sxrc_explain(e, SXRC_REASON_BAD_WQE, "was given %u %s but has room for %u",
 				    wqe->count, is_inline ? "inline bytes" : "SGEs", limit);
-	if (e->service == SXRC_XRC && type->kind != SXRC_KIND_LOCAL && wqe->srqn > SXRC_24_BITS)
+	if (e->info->names_srq && type->kind != SXRC_KIND_LOCAL && wqe->srqn > SXRC_24_BITS)
 		return sxrc_explain(e, SXRC_REASON_BAD_WQE,
 				    "cannot address SRQ %u: the number has over 24 bits", wqe->srqn);
 	if (wqe->opcode == SXRC_WR_FLUSH &&
@@ -88,7 +88,7 @@ static enum sxrc_reason validate_form(struct sxrc_engine *e, const struct sxrc_w
 static enum sxrc_reason measure(struct sxrc_engine *e, struct sxrc_wr *wr)
 {
 	const struct sxrc_send_wqe *wqe = &wr->wqe;
-	u32 limit = sxrc_engine_is_datagram(e) ? e->link_mtu : SXRC_MAX_MESSAGE;
+	u32 limit = e->info->datagram ? e->link_mtu : SXRC_MAX_MESSAGE;
 	u64 length = wqe->flags & SXRC_SEND_INLINE ?
 		     wqe->count : sxrc_sges_length(sxrc_wr_sges(wr), wqe->count);
 
@@ -134,7 +134,7 @@ bool sxrc_wr_take(struct sxrc_engine *e, struct sxrc_wr *wr)
 		return false;
 
 	/* Adapters have room for only 24 bits of a QP number, and ignore the rest. */
-	if (sxrc_engine_is_datagram(e))
+	if (e->info->datagram)
 		wr->wqe.datagram.qpn &= SXRC_24_BITS;
 	wr->kind = type_of(wr)->kind;
 	wr->failure = validate_form(e, wr);
@@ -143,7 +143,7 @@ bool sxrc_wr_take(struct sxrc_engine *e, struct sxrc_wr *wr)
 
 	wr->failure = measure(e, wr);
 	if (!wr->failure)
-		wr->psns = sxrc_engine_is_datagram(e) ?
+		wr->psns = e->info->datagram ?
 			     1 : sxrc_packets_for(wr->length, e->attr.mtu);
 	return true;
 }
@@ -159,7 +159,7 @@ static void describe_headers(struct sxrc_engine *e, const struct sxrc_wr *wr,
 	p->solicited = wqe->flags & SXRC_SEND_SOLICITED && wr->kind == SXRC_KIND_DATA &&
 		       wqe->opcode != SXRC_WR_WRITE;
 
-	if (sxrc_engine_is_datagram(e)) {
+	if (e->info->datagram) {
 		p->dest_qpn = wqe->datagram.qpn;
 		p->qkey = sxrc_wr_qkey(e, wr);
 		return;
@@ -190,7 +190,7 @@ enum sxrc_reason sxrc_wr_describe(struct sxrc_engine *e, const struct sxrc_wr *w
 	struct sxrc_packet *p = &out->desc.packet;
 	u32 offset = skip * e->attr.mtu;
 
-	sxrc_engine_describe(e, out, sxrc_engine_prefix(e) | type_of(wr)->opcode, wr->psn);
+	sxrc_engine_describe(e, out, e->info->prefix | type_of(wr)->opcode, wr->psn);
 	describe_headers(e, wr, p);
 
 	if (wr->kind == SXRC_KIND_RD_ATOMIC) {
@@ -249,7 +249,7 @@ void sxrc_wr_complete(struct sxrc_engine *e, const struct sxrc_wr *wr,
 		.status = sxrc_reasons[reason].status,
 		.opcode = type_of(wr)->wc_opcode,
 	};
-	bool signaled = reason || e->signal_all || e->service == SXRC_RDM ||
+	bool signaled = reason || e->signal_all || e->info->unordered ||
 			wr->wqe.flags & SXRC_SEND_SIGNALED;
 
 	if (reason)
@@ -282,6 +282,14 @@ struct sxrc_wr *sxrc_sq_current(struct sxrc_engine *e)
 	sq->psn += wr->psns;
 	sq->tail++;
 	return wr;
+}
+
+/* Why no further request could be taken. */
+enum sxrc_progress sxrc_sq_wait(const struct sxrc_engine *e)
+{
+	if (e->state != IB_QPS_RTS || !e->sq.slots)
+		return SXRC_WAIT_VERB;
+	return e->sq.tail - e->sq.head == e->sq.size ? SXRC_WAIT_WINDOW : SXRC_WAIT_POST;
 }
 
 /* Complete the oldest request. */

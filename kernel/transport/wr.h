@@ -9,11 +9,26 @@
 #include "transport/descriptor.h"
 #include "transport/reason.h"
 
+/*
+ * How a step of producing ends. Either the caller asks again, or it is told what the
+ * QP is waiting for, and need not ask before that has happened. A packet or a verb
+ * can change any of these.
+ */
 enum sxrc_progress {
-	SXRC_IDLE,		/* nothing to do until the next event */
-	SXRC_AGAIN,		/* nothing to send, but ask again */
 	SXRC_PRODUCED,		/* send the descriptor, and ask again */
+	SXRC_AGAIN,		/* nothing to send, but ask again */
+
+	SXRC_WAIT_POST,		/* the program has nothing more posted */
+	SXRC_WAIT_WINDOW,	/* an ACK or a response must come first */
+	SXRC_WAIT_TIME,		/* it is pausing, until its deadline */
+	SXRC_WAIT_LINK,		/* the interface has enough queued */
+	SXRC_WAIT_VERB,		/* it takes no requests in this state, or has no send queue */
 };
+
+static inline bool sxrc_is_waiting(enum sxrc_progress progress)
+{
+	return progress >= SXRC_WAIT_POST;
+}
 
 enum sxrc_wr_kind {
 	SXRC_KIND_DATA,		/* SEND and WRITE: an ACK completes them */
@@ -77,6 +92,7 @@ void sxrc_wr_complete(struct sxrc_engine *e, const struct sxrc_wr *wr,
 			enum sxrc_reason reason);
 
 struct sxrc_wr *sxrc_sq_current(struct sxrc_engine *e);
+enum sxrc_progress sxrc_sq_wait(const struct sxrc_engine *e);
 void sxrc_sq_retire(struct sxrc_engine *e, enum sxrc_reason reason);
 bool sxrc_sq_flush(struct sxrc_engine *e);
 

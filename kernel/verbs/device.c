@@ -4,8 +4,8 @@
 #include <linux/rtnetlink.h>
 #include <net/addrconf.h>
 
-#include "control/control.h"
 #include "runtime/multicast.h"
+#include "runtime/trace.h"
 #include "verbs/verbs.h"
 
 /* No IEEE OUI has the locally administered bit, so this is nobody else's. */
@@ -187,7 +187,7 @@ static void sxrc_dealloc_driver(struct ib_device *ibdev)
 	/* A run that found one of its QPs may still be reporting a drop. */
 	synchronize_rcu_expedited();
 	sxrc_faults_destroy(&dev->faults);
-	sxrc_stream_forget(dev);
+	trace_sxrc_destroy(dev, 0, 0);
 	sxrc_log_free(&dev->log);
 	free_percpu(dev->counts);
 	xa_destroy(&dev->counters);

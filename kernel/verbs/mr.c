@@ -12,7 +12,7 @@
 struct sxrc_mr {
 	struct ib_mr ibmr;
 	struct ib_umem *umem;
-	struct sxrc_region region;
+	struct sxrc_key key;
 };
 
 /* User memory, pinned and listed. A region of length zero has no umem. */
@@ -40,9 +40,9 @@ static struct sxrc_mr *new_mr(struct ib_pd *pd, enum sxrc_region_type type)
 		return NULL;
 	}
 	mr->ibmr.device = pd->device;
-	mr->region.type = type;
-	mr->region.valid = type == SXRC_REGION_FIXED;
-	mr->region.mapping.pd = pd;
+	mr->key.region.type = type;
+	mr->key.region.valid = type == SXRC_REGION_FIXED;
+	mr->key.region.mapping.pd = pd;
 	return mr;
 }
 
@@ -50,7 +50,7 @@ static void free_mr(struct sxrc_mr *mr)
 {
 	sxrc_device_uncharge(to_sxrc_device(mr->ibmr.device), SXRC_RES_MR);
 	ib_umem_release(mr->umem);
-	kvfree(mr->region.pages);
+	kvfree(mr->key.region.pages);
 	kfree(mr);
 }
 
@@ -58,24 +58,24 @@ static void free_mr(struct sxrc_mr *mr)
 static struct ib_mr *finish_mr(struct sxrc_mr *mr, int err)
 {
 	if (!err)
-		err = sxrc_key_add(&to_sxrc_device(mr->ibmr.device)->keys, &mr->region);
+		err = sxrc_key_add(&to_sxrc_device(mr->ibmr.device)->keys, &mr->key);
 	if (err) {
 		free_mr(mr);
 		return ERR_PTR(err);
 	}
-	mr->ibmr.lkey = mr->region.key;
-	mr->ibmr.rkey = mr->region.key;
+	mr->ibmr.lkey = mr->key.region.key;
+	mr->ibmr.rkey = mr->key.region.key;
 	return &mr->ibmr;
 }
 
 static int sxrc_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
 {
 	struct sxrc_mr *mr = to_sxrc_mr(ibmr);
-	int err = sxrc_region_suspend(&mr->region);
+	int err = sxrc_region_suspend(&mr->key.region);
 
 	if (err)
 		return err;
-	sxrc_key_remove(&to_sxrc_device(ibmr->device)->keys, &mr->region);
+	sxrc_key_remove(&to_sxrc_device(ibmr->device)->keys, &mr->key);
 	free_mr(mr);
 	return 0;
 }
@@ -91,8 +91,8 @@ static struct ib_mr *sxrc_get_dma_mr(struct ib_pd *pd, int access)
 	mr = new_mr(pd, SXRC_REGION_FIXED);
 	if (!mr)
 		return ERR_PTR(-ENOMEM);
-	mr->region.mapping.length = U64_MAX;
-	mr->region.mapping.rights = access;
+	mr->key.region.mapping.length = U64_MAX;
+	mr->key.region.mapping.rights = access;
 	return finish_mr(mr, 0);
 }
 
@@ -129,11 +129,11 @@ static int pin_user_pages_for(struct ib_device *ibdev, u64 start, u64 length, u6
 /* Give an MR that nobody is using new memory, and return its old in @user. */
 static void exchange_pages(struct sxrc_mr *mr, struct user_pages *user)
 {
-	struct sxrc_mapping *mapping = &mr->region.mapping;
+	struct sxrc_mapping *mapping = &mr->key.region.mapping;
 
 	swap(mr->umem, user->umem);
-	swap(mr->region.pages, user->pages);
-	mapping->pages = mr->region.pages;
+	swap(mr->key.region.pages, user->pages);
+	mapping->pages = mr->key.region.pages;
 	mapping->page_shift = PAGE_SHIFT;
 	mapping->offset = mr->umem ? ib_umem_offset(mr->umem) : 0;
 	mapping->length = mr->umem ? mr->umem->length : 0;
@@ -141,8 +141,8 @@ static void exchange_pages(struct sxrc_mr *mr, struct user_pages *user)
 
 static void set_access(struct sxrc_mr *mr, u64 iova, int access)
 {
-	mr->region.mapping.iova = access & IB_ZERO_BASED ? 0 : iova;
-	mr->region.mapping.rights = access;
+	mr->key.region.mapping.iova = access & IB_ZERO_BASED ? 0 : iova;
+	mr->key.region.mapping.rights = access;
 }
 
 static struct ib_mr *sxrc_reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova,
@@ -174,7 +174,7 @@ static struct ib_mr *sxrc_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 start
 	int err = 0;
 
 	if (!(flags & IB_MR_REREG_ACCESS))
-		access = mr->region.mapping.rights;
+		access = mr->key.region.mapping.rights;
 	if (flags & IB_MR_REREG_TRANS)
 		err = pin_user_pages_for(ibmr->device, start, length, iova, access, &user);
 	else if (ib_access_writable(access) && mr->umem && !mr->umem->writable)
@@ -182,14 +182,14 @@ static struct ib_mr *sxrc_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 start
 		err = pin_user_pages_for(ibmr->device, mr->umem->address, mr->umem->length,
 					 ibmr->iova, access, &user);
 	if (!err)
-		err = sxrc_region_suspend(&mr->region);
+		err = sxrc_region_suspend(&mr->key.region);
 	if (!err) {
 		synchronize_srcu_expedited(&sxrc_srcu);
 		if (user.pages)
 			exchange_pages(mr, &user);
 		set_access(mr, flags & IB_MR_REREG_TRANS ? iova : ibmr->iova, access);
-		mr->region.mapping.pd = pd;
-		sxrc_region_resume(&mr->region);
+		mr->key.region.mapping.pd = pd;
+		sxrc_region_resume(&mr->key.region);
 	}
 	ib_umem_release(user.umem);
 	kvfree(user.pages);
@@ -211,7 +211,7 @@ static struct ib_mr *sxrc_alloc_mr(struct ib_pd *pd, enum ib_mr_type type, u32 m
 		return ERR_PTR(-ENOMEM);
 
 	/* The next list is mapped while the present one may still be valid. */
-	region = &mr->region;
+	region = &mr->key.region;
 	region->pages = kvcalloc(2 * max_pages, sizeof(*region->pages), GFP_KERNEL);
 	if (!region->pages)
 		return finish_mr(mr, -ENOMEM);
@@ -224,7 +224,7 @@ static struct ib_mr *sxrc_alloc_mr(struct ib_pd *pd, enum ib_mr_type type, u32 m
 
 static int stage_page(struct ib_mr *ibmr, u64 addr)
 {
-	struct sxrc_page_list *staged = &to_sxrc_mr(ibmr)->region.staged;
+	struct sxrc_page_list *staged = &to_sxrc_mr(ibmr)->key.region.staged;
 
 	if (staged->count == staged->capacity)
 		return -ENOMEM;
@@ -235,7 +235,7 @@ static int stage_page(struct ib_mr *ibmr, u64 addr)
 static int sxrc_map_mr_sg(struct ib_mr *ibmr, struct scatterlist *sg, int nents,
 			  unsigned int *sg_offset)
 {
-	struct sxrc_page_list *staged = &to_sxrc_mr(ibmr)->region.staged;
+	struct sxrc_page_list *staged = &to_sxrc_mr(ibmr)->key.region.staged;
 	int mapped;
 
 	if (!is_power_of_2(ibmr->page_size))

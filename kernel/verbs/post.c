@@ -10,12 +10,10 @@
  */
 #include <rdma/sxrc_xrc.h>
 
-#include "runtime/owner.h"
+#include "runtime/run.h"
 #include "verbs/verbs.h"
 
 #define WQE_FLAGS (IB_SEND_FENCE | IB_SEND_SIGNALED | IB_SEND_SOLICITED | IB_SEND_INLINE)
-
-static_assert(sizeof(struct sxrc_sge) == sizeof(struct ib_sge));
 
 /* The slot for entry @index, or NULL if the ring is too full for it. */
 static void *free_slot(struct sxrc_ring *ring, u32 index)
@@ -27,10 +25,10 @@ static void *free_slot(struct sxrc_ring *ring, u32 index)
 
 static void ring_if_asked(struct sxrc_qp *qp, struct sxrc_ring *ring)
 {
-	/* Pairs with the barrier in sxrc_ring_posted_or_ask(). */
+	/* Pairs with the barrier in ask_for_doorbells(). */
 	smp_mb();
 	if (READ_ONCE(ring->header->flags) & SXRC_RING_DOORBELL)
-		sxrc_qp_defer(qp);
+		sxrc_qp_wake(NULL, qp, SXRC_WAKE_OTHER);
 }
 
 static int fill_operation(struct sxrc_send_wqe *wqe, const struct ib_send_wr *wr, bool datagram)
@@ -124,10 +122,10 @@ static int fill_send(struct sxrc_ib_qp *handle, u32 index, const struct ib_send_
 	/* ib_drain_sq() posts a bare WRITE to any type of QP, only to have it flushed. */
 	if (state == IB_QPS_ERR)
 		return 0;
-	if (qp->engine.service == SXRC_XRC && !local && !(wr->send_flags & SXRC_SEND_XRC))
+	if (qp->engine.info->names_srq && !local && !(wr->send_flags & SXRC_SEND_XRC))
 		return -EINVAL;
 
-	err = fill_operation(wqe, wr, sxrc_engine_is_datagram(&qp->engine));
+	err = fill_operation(wqe, wr, qp->engine.info->datagram);
 	return err || local ? err : fill_body(wqe, wr, &handle->cap);
 }
 

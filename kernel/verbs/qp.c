@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Creating and destroying QPs. */
 #include "runtime/multicast.h"
-#include "runtime/owner.h"
-#include "transport/response.h"
-#include "transport/rdm.h"
+#include "runtime/run.h"
 #include "runtime/trace.h"
 #include "verbs/verbs.h"
 
@@ -78,36 +76,16 @@ static int grant_caps(const struct ib_qp_init_attr *init, struct ib_qp_cap *cap)
 	return 0;
 }
 
-static int create_send_queue(struct sxrc_qp *qp, const struct ib_qp_cap *cap,
-			     struct ib_udata *udata, struct sxrc_ring_info *info)
-{
-	struct sxrc_send_queue *sq = &qp->engine.sq;
-
-	qp->sq = sxrc_ring_create(cap->max_send_wr,
-				  sizeof(struct sxrc_send_wqe) + cap->max_inline_data, udata, info);
-	if (!qp->sq)
-		return -ENOMEM;
-
-	/* A connection has at most a window in progress. Reliable datagrams take all. */
-	sq->size = cap->max_send_wr;
-	if (qp->engine.service != SXRC_RDM)
-		sq->size = min(sq->size, SXRC_MAX_WINDOW);
-	sq->stride = sizeof(struct sxrc_wr) + cap->max_inline_data;
-	sq->max_sge = cap->max_send_sge;
-	sq->max_inline = cap->max_inline_data;
-	sq->slots = kvcalloc(sq->size, sq->stride, SXRC_GFP_BULK);
-	return sq->slots ? 0 : -ENOMEM;
-}
-
-static int create_queues(struct sxrc_qp *qp, const struct ib_qp_cap *cap, struct ib_udata *udata)
+static int create_rings(struct sxrc_qp *qp, const struct ib_qp_cap *cap, struct ib_udata *udata)
 {
 	struct sxrc_create_qp_resp resp = {};
-	int err;
 
 	if (cap->max_send_wr) {
-		err = create_send_queue(qp, cap, udata, &resp.sq);
-		if (err)
-			return err;
+		qp->sq = sxrc_ring_create(cap->max_send_wr,
+					  sizeof(struct sxrc_send_wqe) + cap->max_inline_data,
+					  udata, &resp.sq);
+		if (!qp->sq)
+			return -ENOMEM;
 	}
 	if (cap->max_recv_wr) {
 		qp->rq = sxrc_ring_create(cap->max_recv_wr, sxrc_rq_stride(cap->max_recv_sge),
@@ -118,28 +96,12 @@ static int create_queues(struct sxrc_qp *qp, const struct ib_qp_cap *cap, struct
 	return sxrc_respond(udata, &resp, sizeof(resp));
 }
 
-static int create_peer_tables(struct sxrc_engine *e, const struct sxrc_create_qp_req *req)
-{
-	u32 max_peers = req->max_peers ?: SXRC_DEFAULT_RDM_PEERS;
-	void *memory;
-
-	if (e->service != SXRC_RDM)
-		return 0;
-
-	memory = kvzalloc(sxrc_rdm_size(max_peers, e->sq.size), SXRC_GFP_BULK);
-	if (!memory)
-		return -ENOMEM;
-	sxrc_rdm_init(e, memory, max_peers);
-	return 0;
-}
-
-static void destroy_queues(struct sxrc_qp *qp)
+static void free_queues(struct sxrc_qp *qp)
 {
 	sxrc_ring_destroy(qp->rq);
 	sxrc_ring_destroy(qp->sq);
-	kvfree(qp->engine.sq.slots);
-	kvfree(qp->engine.rdm);
-	if (qp->engine.responder.responses != qp->first_responses)
+	kvfree(qp->engine_memory);
+	if (qp->engine.responder.responses != qp->engine.first_responses)
 		kfree(qp->engine.responder.responses);
 }
 
@@ -151,7 +113,6 @@ static void connect_objects(struct sxrc_qp *qp, const struct ib_qp_init_attr *in
 		return;
 	}
 
-	qp->engine.pd = qp->ibqp->pd;
 	qp->user = to_sxrc_pd(qp->ibqp->pd)->user;
 	qp->send_cq = to_sxrc_cq(init->send_cq);
 	if (init->qp_type != IB_QPT_XRC_INI) {
@@ -175,12 +136,40 @@ static int reserve_number(struct sxrc_device *dev, enum ib_qp_type type, u32 *qp
 	return min(err, 0);
 }
 
+static int create_engine(struct sxrc_qp *qp, enum sxrc_service service,
+			 const struct ib_qp_init_attr *init, const struct sxrc_create_qp_req *req,
+			 bool in_kernel)
+{
+	const struct ib_qp_cap *cap = &to_sxrc_ib_qp(qp->ibqp)->cap;
+	struct sxrc_engine_config config = {
+		.service = service,
+		.pd = qp->xrcd ? NULL : qp->ibqp->pd,
+		.max_send_wr = cap->max_send_wr,
+		.max_send_sge = cap->max_send_sge,
+		.max_inline = cap->max_inline_data,
+		.max_peers = req->driver_qp_type ? req->max_peers ?: SXRC_DEFAULT_RDM_PEERS : 0,
+		.has_rq = qp->rq,
+		.has_srq = qp->srq || qp->xrcd,
+		.signal_all = init->sq_sig_type == IB_SIGNAL_ALL_WR,
+		.in_kernel = in_kernel,
+	};
+	int err;
+
+	qp->engine_memory = kvzalloc(sxrc_engine_size(&config), SXRC_GFP_BULK);
+	if (!qp->engine_memory)
+		return -ENOMEM;
+
+	err = reserve_number(qp->dev, init->qp_type, &config.qpn);
+	if (!err)
+		sxrc_engine_init(&qp->engine, &config, qp->engine_memory);
+	return err;
+}
+
 static int sxrc_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struct ib_udata *udata)
 {
 	struct sxrc_device *dev = to_sxrc_device(ibqp->device);
 	struct sxrc_ib_qp *handle = to_sxrc_ib_qp(ibqp);
 	struct sxrc_create_qp_req req;
-	struct sxrc_engine *e;
 	struct sxrc_qp *qp;
 	int service, err;
 
@@ -198,39 +187,29 @@ static int sxrc_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, stru
 		goto uncharge;
 	}
 
-	e = &qp->engine;
-	e->service = service;
-	sxrc_response_keep_in(&e->responder, qp->first_responses, ARRAY_SIZE(qp->first_responses));
-	err = create_queues(qp, &handle->cap, udata) ?: create_peer_tables(e, &req) ?:
-	      reserve_number(dev, init->qp_type, &e->qpn);
-	if (err)
-		goto free;
-
 	qp->dev = dev;
 	qp->ibqp = ibqp;
 	qp->counter = dev->counts;
 	connect_objects(qp, init);
-	e->has_rq = qp->rq;
-	e->has_srq = qp->srq || qp->xrcd;
-	e->signal_all = init->sq_sig_type == IB_SIGNAL_ALL_WR;
-	e->in_kernel = !udata;
-	sxrc_engine_set_state(e, IB_QPS_RESET);
-	sxrc_qp_init_owner(qp);
+	err = create_rings(qp, &handle->cap, udata) ?: create_engine(qp, service, init, &req, !udata);
+	if (err)
+		goto free;
+	sxrc_qp_prepare(qp);
 
 	mutex_init(&handle->lock);
 	spin_lock_init(&handle->post_lock);
 	handle->qp = qp;
-	ibqp->qp_num = e->qpn;
+	ibqp->qp_num = qp->engine.qpn;
 	init->cap = handle->cap;
 
 	/* The entry is reserved, so this allocates nothing. */
 	mutex_lock(&dev->qps_lock);
-	xa_store(&dev->qps, e->qpn, qp, GFP_KERNEL);
+	xa_store(&dev->qps, ibqp->qp_num, qp, GFP_KERNEL);
 	mutex_unlock(&dev->qps_lock);
 	return 0;
 
 free:
-	destroy_queues(qp);
+	free_queues(qp);
 	kmem_cache_free(qp_cache, qp);
 uncharge:
 	if (init->qp_type != IB_QPT_GSI)
@@ -253,7 +232,9 @@ static int sxrc_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 	mutex_lock(&dev->qps_lock);
 	mutex_lock(&handle->lock);
 	handle->qp = NULL;
-	sxrc_qp_stop_for_good(qp);
+	sxrc_qp_stop(qp);
+	sxrc_qp_abandon_receive(qp);
+	sxrc_qp_retire(qp);
 	mutex_unlock(&handle->lock);
 	/* A kernel user's poll looks up each completion's QP, so they go first. */
 	sxrc_cq_purge(qp->send_cq, ibqp->qp_num);
@@ -263,9 +244,8 @@ static int sxrc_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 	sxrc_route_release(&qp->route);
 	mutex_unlock(&dev->qps_lock);
 
-	sxrc_qp_abandon_receive(qp);
 	trace_sxrc_destroy(dev, ibqp->qp_num, 0);
-	destroy_queues(qp);
+	free_queues(qp);
 	call_rcu(&qp->rcu, free_qp);
 	if (ibqp->qp_type != IB_QPT_GSI)
 		sxrc_device_uncharge(dev, SXRC_RES_QP);

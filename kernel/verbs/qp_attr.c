@@ -54,7 +54,7 @@ static void apply(struct sxrc_engine *e, const struct ib_qp_attr *attr, int mask
 {
 	struct sxrc_attributes *own = &e->attr;
 
-	if (sxrc_engine_is_datagram(e))
+	if (e->info->datagram)
 		own->mtu = SXRC_MAX_MTU;
 	if (mask & IB_QP_PATH_MTU)
 		own->mtu = ib_mtu_enum_to_int(attr->path_mtu);
@@ -150,7 +150,7 @@ static void query(const struct sxrc_ib_qp *handle, struct ib_qp_attr *attr)
 
 	attr->qp_state = e->state;
 	attr->cur_qp_state = e->state;
-	attr->path_mtu = ib_mtu_int_to_enum(sxrc_engine_is_datagram(e) ?
+	attr->path_mtu = ib_mtu_int_to_enum(e->info->datagram ?
 					    READ_ONCE(handle->qp->dev->port.mtu) : own->mtu);
 	attr->qkey = own->qkey;
 	attr->rq_psn = e->responder.expected_psn;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Stopping a QP that is in use, to read it, change it or fail it. */
-#include "runtime/owner.h"
+#include "runtime/run.h"
 #include "verbs/verbs.h"
 
 /* Stop a QP for a verb. Returns NULL, holding nothing, if it has been destroyed. */

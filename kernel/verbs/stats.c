@@ -165,7 +165,7 @@ static int put_protocol_state(struct sk_buff *msg, const struct sxrc_engine *e)
 {
 	const struct sxrc_requester *r = &e->requester;
 
-	if (sxrc_engine_is_datagram(e))
+	if (e->info->datagram)
 		return 0;
 	if (rdma_nl_put_driver_u32(msg, "dest_qpn", e->attr.dest_qpn) ||
 	    rdma_nl_put_driver_u32(msg, "path_mtu", e->attr.mtu) ||
@@ -173,7 +173,7 @@ static int put_protocol_state(struct sk_buff *msg, const struct sxrc_engine *e)
 	    rdma_nl_put_driver_u32(msg, "expected_psn", e->responder.expected_psn))
 		return -EMSGSIZE;
 
-	return sxrc_engine_is_reliable(e) &&
+	return e->info->sequenced &&
 	       (rdma_nl_put_driver_u32(msg, "unacked_psn", r->unacked_psn & SXRC_24_BITS) ||
 		rdma_nl_put_driver_u32(msg, "msn", e->responder.msn & SXRC_24_BITS) ||
 		rdma_nl_put_driver_u32(msg, "window", r->window.size) ||

@@ -6,6 +6,7 @@
 #ifndef SXRC_VERBS_VERBS_H
 #define SXRC_VERBS_VERBS_H
 
+#include "mem/ring_memory.h"
 #include "runtime/qp.h"
 
 #define SXRC_MAX_OBJECTS	65536		/* PDs, CQs, QPs and SRQs, each */
@@ -65,10 +66,19 @@ struct sxrc_device *sxrc_device_alloc(struct net_device *ndev);
 bool sxrc_device_charge(struct sxrc_device *dev, enum sxrc_resource resource);
 void sxrc_device_uncharge(struct sxrc_device *dev, enum sxrc_resource resource);
 
+/* loopback.c */
+void sxrc_loopback_rescan(struct work_struct *work);
+int sxrc_loopback_init(void);
+void sxrc_loopback_exit(void);
+
 /* netdev.c */
 void sxrc_device_refresh(struct sxrc_device *dev);
 int sxrc_netdev_init(void);
 void sxrc_netdev_exit(void);
+
+/* newlink.c */
+int sxrc_newlink_init(void);
+void sxrc_newlink_exit(void);
 
 /* qp.c */
 void sxrc_qp_abandon_receive(struct sxrc_qp *qp);

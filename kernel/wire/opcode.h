@@ -17,11 +17,6 @@ enum sxrc_service {
 	SXRC_CNP,
 };
 
-static inline bool sxrc_service_is_reliable(enum sxrc_service service)
-{
-	return service == SXRC_RC || service == SXRC_XRC;
-}
-
 enum sxrc_operation {
 	SXRC_OP_SEND,
 	SXRC_OP_WRITE,

@@ -7,7 +7,8 @@ FUZZ_SECONDS ?= 1200
 SIM_MIN_COVERAGE := 95
 
 SIM_ENGINE := $(wildcard kernel/transport/*.c kernel/wire/*.c) \
-	kernel/mem/access.c kernel/mem/cursor.c
+	$(addprefix kernel/mem/,access.c cursor.c region.c ring.c) \
+	$(addprefix kernel/runtime/,queue.c schedule.c)
 SIM_WORLD := $(filter-out %/main.c,$(wildcard tests/sim/*.c))
 SIM_TESTS := $(SIM_WORLD) tests/sim/main.c $(wildcard tests/sim/cases/*.c)
 

@@ -12,17 +12,13 @@ static struct qp *qp_of(struct sxrc_engine *e)
 int sxrc_env_take_send(struct sxrc_engine *e, struct sxrc_wr *wr)
 {
 	struct qp *qp = qp_of(e);
-	const struct posted_send *slot = &qp->sq[qp->taken % SQ_DEPTH];
+	int err = sxrc_queue_take_send(&qp->sq, wr);
 
 	CHECK(e->state == IB_QPS_RTS || e->state == IB_QPS_SQE || e->state == IB_QPS_ERR);
-	if (qp->corrupt)
-		return -EIO;
-	if (qp->taken == qp->posted)
-		return -EAGAIN;
-	wr->wqe = slot->wqe;
-	memcpy(wr->body, slot->body, min(sxrc_wqe_body_size(&slot->wqe), sizeof(slot->body)));
-	qp->taken++;
-	return 0;
+	/* Just too late for this look at the queue. */
+	if (err == -EAGAIN && chance(50))
+		qp_publish(qp);
+	return err;
 }
 
 static struct rq *rq_of(struct sxrc_engine *e, u32 srqn)
@@ -75,8 +71,10 @@ bool sxrc_env_complete_send(struct sxrc_engine *e, struct sxrc_cqe *cqe)
 {
 	struct qp *qp = qp_of(e);
 
-	CHECK(qp->freed != qp->taken);
+	CHECK(qp->freed != qp->sq.index);
 	qp->freed++;
+	if (cqe)
+		sxrc_cork_completed(&qp->schedule.cork);
 	return !cqe || complete(&qp->cq, "request", cqe, false);
 }
 

@@ -9,6 +9,7 @@
 struct flight {
 	TAILQ_ENTRY(flight) link;
 	u64 arrival;
+	u32 dest_qpn;
 	struct sxrc_packet burst;
 	struct sxrc_path path;
 	u32 size;
@@ -36,6 +37,8 @@ void network_randomise(void)
 {
 	network.unserialised = chance(50) ? 0 : chance(50) ? 100 : 50;
 	network.max_packets = 1 << random_below(7);
+	network.scheduled = chance(40);
+	network.congestion = chance(70) ? 0 : chance(20) ? 100 : random_between(1, 50);
 	if (chance(15))
 		return;
 	network.loss = chance(80) ? random_between(1, 25) : 0;
@@ -72,7 +75,7 @@ static void deliver(struct qp *to, struct sxrc_descriptor *d)
 	trace_packet(to->e.qpn, "gets", &d->packet);
 	to->e.now = sim_now;
 	sxrc_engine_receive(&to->e, d);
-	to->runnable = true;
+	qp_wake(to, SXRC_WAKE_OTHER);
 }
 
 /* Parse a packet and hand it to @to, or else to the QP that it names. */
@@ -93,7 +96,7 @@ int network_deliver_bytes(struct qp *to, const struct sxrc_path *path, const u8 
 static void land(struct flight *f, struct qp *to)
 {
 	struct sxrc_span span = sxrc_span_of(f->bytes, f->size);
-	struct sxrc_descriptor d = { f->burst, sxrc_cursor_at(&span), &f->path };
+	struct sxrc_descriptor d = { f->burst, sxrc_cursor_at(&span), &f->path, false };
 	u32 outer;
 
 	if (f->burst.count) {
@@ -122,6 +125,7 @@ static struct flight *serialise(struct sxrc_descriptor d)
 	struct flight *f = flight_new(outer + size);
 	u8 *bth = f->bytes + outer;
 
+	f->dest_qpn = d.packet.dest_qpn;
 	sxrc_ip_build(f->bytes, d.path, 0xc000, 0, size);
 	sxrc_packet_build(&d.packet, bth);
 	sxrc_cursor_read(&d.payload, bth + sxrc_packet_info(&d.packet)->header_size,
@@ -133,6 +137,7 @@ static struct flight *copy_burst(struct sxrc_descriptor d)
 {
 	struct flight *f = flight_new(d.packet.length);
 
+	f->dest_qpn = d.packet.dest_qpn;
 	f->burst = d.packet;
 	f->path = *d.path;
 	sxrc_path_reverse(&f->path);
@@ -218,43 +223,50 @@ void network_inject(const struct qp *from, struct qp *to, struct sxrc_packet p, 
 	p.dest_qpn = to->e.qpn;
 	p.src_qpn = from->e.qpn;
 	p.pkey = p.pkey ?: SXRC_DEFAULT_PKEY;
-	land(serialise((struct sxrc_descriptor) { p, sxrc_cursor_at(&span), &path }), to);
+	land(serialise((struct sxrc_descriptor) { p, sxrc_cursor_at(&span), &path, false }), to);
 }
 
-static void produce(struct qp *qp)
+void network_send(struct qp *from, const struct sxrc_descriptor *d)
 {
-	u32 max_packets = random_between(1, network.max_packets);
-	enum sxrc_progress progress;
-	struct sxrc_outgoing out;
-
-	qp->e.now = sim_now;
-	progress = sxrc_engine_produce(&qp->e, &out, max_packets);
-	qp->runnable = progress != SXRC_IDLE;
-	if (progress != SXRC_PRODUCED)
-		return;
-
-	CHECK(out.desc.packet.count && out.desc.packet.count <= max_packets);
-	qp->last_sent = out.desc.packet;
-	trace_packet(qp->e.qpn, "sends", &out.desc.packet);
+	CHECK(d->packet.count);
+	from->last_sent = d->packet;
+	trace_packet(from->e.qpn, "sends", &d->packet);
 	if (chance(network.unserialised))
-		send_burst(qp, &out.desc);
+		send_burst(from, d);
 	else
-		send_packets(qp, &out.desc);
+		send_packets(from, d);
 }
 
-/* Give a QP a short turn, which may be none. */
-static void take_turn(struct qp *qp)
+static struct flight *first_arrived(const struct qp *to)
 {
-	bool due = sxrc_engine_deadline(&qp->e) <= sim_now;
+	struct flight *f;
 
-	/* An early time-out must do no harm. */
-	if (due || (qp->runnable && chance(2))) {
-		qp->e.now = sim_now;
-		sxrc_engine_timeout(&qp->e);
-		qp->runnable = true;
+	TAILQ_FOREACH(f, &flights, link) {
+		if (f->arrival > sim_now)
+			break;
+		if (!to || f->dest_qpn == to->e.qpn)
+			return f;
 	}
-	for (u32 n = qp->runnable ? random_below(6) : 0; n && qp->runnable; n--)
-		produce(qp);
+	return NULL;
+}
+
+bool network_has_arrived(const struct qp *to)
+{
+	return first_arrived(to);
+}
+
+/* A NULL @to stands for all QPs. */
+int network_drain(const struct qp *to, int quota)
+{
+	struct flight *f;
+	int packets = 0;
+
+	while (packets < quota && (f = first_arrived(to))) {
+		packets += f->burst.count ?: 1;
+		TAILQ_REMOVE(&flights, f, link);
+		land(f, NULL);
+	}
+	return packets;
 }
 
 static u64 next_event(void)
@@ -262,7 +274,7 @@ static u64 next_event(void)
 	u64 next = TAILQ_EMPTY(&flights) ? SXRC_NEVER : TAILQ_FIRST(&flights)->arrival;
 
 	for (u32 i = 0; i < qp_count; i++)
-		next = min(next, qps[i]->runnable ? sim_now : sxrc_engine_deadline(&qps[i]->e));
+		next = min(next, turns_next(qps[i]));
 	return next;
 }
 
@@ -272,6 +284,8 @@ bool run_step(u64 limit)
 	u64 next = next_event();
 
 	if (min(next, limit) > sim_now) {
+		for (u32 i = 0; network.scheduled && i < qp_count; i++)
+			turns_check_idle(qps[i]);
 		sim_now = min(next, limit);
 		steps_at_once = 0;
 	}
@@ -280,16 +294,8 @@ bool run_step(u64 limit)
 	if (++steps_at_once > MAX_STEPS_AT_ONCE)
 		sim_fail("the engine never becomes idle");
 
-	for (u32 n = random_below(6); n; n--) {
-		struct flight *f = TAILQ_FIRST(&flights);
-
-		if (!f || f->arrival > sim_now)
-			break;
-		TAILQ_REMOVE(&flights, f, link);
-		land(f, NULL);
-	}
-	for (u32 i = 0; i < qp_count; i++)
-		take_turn(qps[i]);
+	network_drain(NULL, random_below(6));
+	turns_give();
 	return true;
 }
 

@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
 /*
- * The network between the QPs, and the scheduler that runs them. Time passes only
- * while every QP is idle, and a QP that has said it is idle is not asked again
- * until something happens to it.
+ * The network between the QPs, and the passing of time. It passes only while every
+ * QP is waiting, and one that waits is not asked again until it is woken.
  */
 #ifndef SXRC_SIM_NETWORK_H
 #define SXRC_SIM_NETWORK_H
@@ -21,6 +20,9 @@ struct network {
 	u64 latency;
 	u64 max_delay;		/* of what is reordered */
 	u32 max_packets;	/* in a descriptor */
+	/* The module's schedule gives the turns. Otherwise they are short and random. */
+	bool scheduled;
+	u32 congestion;		/* how often the link is then found full, in percent */
 	/* If set, it sees each packet or burst, and drops it by returning true. */
 	bool (*drops)(const struct qp *from, const struct sxrc_packet *p);
 };
@@ -32,6 +34,16 @@ void network_randomise(void);
 bool network_is_faultless(void);
 void network_inject(const struct qp *from, struct qp *to, struct sxrc_packet p, const u8 *payload);
 int network_deliver_bytes(struct qp *to, const struct sxrc_path *path, const u8 *bth, u32 size);
+void network_send(struct qp *from, const struct sxrc_descriptor *d);
+
+/* What has reached a QP but has not been delivered is its inbox. */
+bool network_has_arrived(const struct qp *to);
+int network_drain(const struct qp *to, int quota);
+
+/* turns.c */
+u64 turns_next(const struct qp *qp);
+void turns_give(void);
+void turns_check_idle(struct qp *qp);
 
 bool run_step(u64 limit);
 void run_for(u64 duration);

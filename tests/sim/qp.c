@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-#include "qp.h"
+#include "network.h"
 #include "transport/response.h"
-#include "transport/rdm.h"
 
 #define FIRST_QPN	17
 #define FIRST_SRQN	0x800001
@@ -59,28 +58,46 @@ void qp_keep_responses(struct qp *qp, u32 count)
 	sxrc_response_keep_in(&qp->e.responder, sim_alloc(count * sizeof(struct sxrc_response)), count);
 }
 
+/* Its indices start anywhere, and often just short of wrapping. */
+struct sxrc_ring ring_new(u32 slots, u32 stride)
+{
+	struct sxrc_ring ring = { .slots = slots, .stride = ALIGN(stride, sizeof(u64)) };
+
+	ring.header = sim_alloc(sizeof(*ring.header) + slots * ring.stride);
+	ring.index = chance(50) ? -random_below(2 * slots) : random_u64();
+	ring.header->producer = ring.index;
+	ring.header->consumer = ring.index;
+	return ring;
+}
+
 static struct qp *create(enum sxrc_service service, u32 max_peers)
 {
 	struct qp *qp = sim_alloc(sizeof(*qp));
-	struct sxrc_engine *e = &qp->e;
+	struct sxrc_engine_config config = {
+		.service = service,
+		.qpn = FIRST_QPN + qp_count,
+		.pd = domain_new(),
+		.max_send_wr = SQ_DEPTH,
+		.max_send_sge = BUFFER_SGES,
+		.max_inline = MAX_INLINE,
+		.max_peers = service == SXRC_RDM ? max_peers : 0,
+		.has_rq = service != SXRC_XRC,
+	};
 
 	CHECK(qp_count < MAX_QPS);
-	e->service = service;
-	e->qpn = FIRST_QPN + qp_count;
-	e->pd = domain_new();
-	e->link_mtu = SXRC_MAX_MTU;
-	e->has_rq = service != SXRC_XRC;
-	if (e->has_rq)
-		qp->rq = rq_new(e->pd, NULL);
+	sxrc_engine_init(&qp->e, &config, sim_alloc(sxrc_engine_size(&config)));
+	qp->e.link_mtu = SXRC_MAX_MTU;
+	if (config.has_rq) {
+		qp->rq = rq_new(config.pd, NULL);
+		qp->rq->qp = qp;
+		qp->rq->ring = ring_new(0, 0);
+	}
 
-	e->sq.size = SQ_DEPTH;
-	e->sq.max_sge = BUFFER_SGES;
-	e->sq.max_inline = MAX_INLINE;
-	e->sq.stride = (sizeof(struct sxrc_wr) + MAX_INLINE + 7) & ~7;
-	e->sq.slots = sim_alloc(e->sq.size * e->sq.stride);
-	qp_keep_responses(qp, USUAL_DEPTH);
-	if (service == SXRC_RDM)
-		sxrc_rdm_init(e, sim_alloc(sxrc_rdm_size(max_peers, SQ_DEPTH)), max_peers);
+	/* Tests take a request's index for its ID, so this ring starts at zero. */
+	qp->sq = ring_new(SQ_DEPTH, sizeof(struct sxrc_send_wqe) + MAX_INLINE);
+	sxrc_ring_produce(&qp->sq, 0);
+	sxrc_schedule_init(&qp->schedule, &qp->sq, qp->rq ? &qp->rq->ring : NULL);
+	qp->timer_at = SXRC_NEVER;
 
 	assign_gid(qp);
 	qps[qp_count++] = qp;
@@ -119,13 +136,20 @@ void qp_use_srq(struct qp *qp)
 void qp_set_state(struct qp *qp, enum ib_qp_state state)
 {
 	if (state == IB_QPS_RESET) {
-		qp->taken = qp->posted;
+		sxrc_ring_produce(&qp->sq, qp->posted);
+		sxrc_ring_discard(&qp->sq);
 		qp->freed = qp->posted;
 		if (qp->e.has_rq)
 			qp->rq->consumer = qp->rq->producer;
 	}
 	qp->e.now = sim_now;
 	sxrc_engine_set_state(&qp->e, state);
+	qp_wake(qp, SXRC_WAKE_OTHER);
+}
+
+void qp_wake(struct qp *qp, enum sxrc_wake cause)
+{
+	qp->wakes |= cause;
 	qp->runnable = true;
 }
 
@@ -156,7 +180,7 @@ struct sxrc_path qp_path(const struct qp *from, const struct qp *to)
 
 static void connect_to(struct qp *qp, struct qp *peer, u32 mtu)
 {
-	if (!sxrc_engine_is_datagram(&qp->e))
+	if (!qp->e.info->datagram)
 		qp->e.attr = (struct sxrc_attributes) {
 			.path = qp_path(qp, peer),
 			.dest_qpn = peer->e.qpn,
@@ -197,7 +221,7 @@ void wqe_address(struct sxrc_send_wqe *wqe, const struct qp *to)
 {
 	if (to->e.service == SXRC_XRC)
 		wqe->srqn = to->rq->srqn;
-	if (!sxrc_engine_is_datagram(&to->e))
+	if (!to->e.info->datagram)
 		return;
 	wqe->datagram.ah = to->e.qpn;
 	wqe->datagram.qpn = to->e.qpn;
@@ -212,29 +236,45 @@ bool qp_has_room(const struct qp *qp)
 /* Without @local, the request keeps its count and has a body of zeros. */
 void qp_post(struct qp *qp, struct sxrc_send_wqe wqe, const struct buffer *local)
 {
-	struct posted_send *slot = &qp->sq[qp->posted % SQ_DEPTH];
+	struct sxrc_send_wqe *slot = sxrc_ring_slot(&qp->sq, qp->posted);
 
 	CHECK(qp_has_room(qp));
-	*slot = (struct posted_send) { .wqe = wqe };
+	memset(slot, 0, qp->sq.stride);
+	*slot = wqe;
 	if (local && wqe.flags & SXRC_SEND_INLINE) {
-		slot->wqe.count = local->length;
-		memcpy(slot->body, buffer_contents(local), local->length);
+		slot->count = local->length;
+		memcpy(slot + 1, buffer_contents(local), local->length);
 	} else if (local) {
-		slot->wqe.count = local->count;
-		memcpy(slot->body, local->sges, sizeof(local->sges));
+		slot->count = local->count;
+		memcpy(slot + 1, local->sges, sizeof(local->sges));
 	}
 	sim_trace("QP %u posts request %llu: opcode %u, flags 0x%x, %u bytes", qp->e.qpn,
 		  wqe.wr_id, wqe.opcode, wqe.flags, local ? local->length : 0);
 	qp->posted++;
-	qp->runnable = true;
+	/* Under the real schedule, a post may reach the ring at the worst moment. */
+	if (!network.scheduled || chance(50))
+		qp_publish(qp);
 }
 
-/* As with the real queues, this does not wake the QP. */
+/* The second half of posting, as the provider does it. */
+void qp_publish(struct qp *qp)
+{
+	if (sxrc_ring_producer(&qp->sq) == qp->posted)
+		return;
+	sxrc_ring_produce(&qp->sq, qp->posted);
+	if (network.scheduled)
+		qp->ringing |= qp->sq.header->flags & SXRC_RING_DOORBELL;
+	else
+		qp->runnable = true;
+}
+
 void rq_post(struct rq *rq, u64 wr_id, const struct buffer *buffer)
 {
 	CHECK(rq->producer - rq->consumer < RQ_DEPTH);
 	rq->slots[rq->producer % RQ_DEPTH].wr_id = wr_id;
 	rq->slots[rq->producer++ % RQ_DEPTH].buffer = *buffer;
+	if (rq->qp && rq->ring.header->flags & SXRC_RING_DOORBELL)
+		rq->qp->ringing = true;
 }
 
 const struct sxrc_cqe *cq_poll(struct cq *cq)

@@ -1,12 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
 /*
- * A simulated QP: the real engine, with plain arrays for its queues and a record
- * of all that it reports. qp.c is the program's side, and env.c the engine's.
+ * A simulated QP: the real engine, with a real send ring, plain arrays for its other
+ * queues, and a record of all that it reports. qp.c is the program's side, and env.c
+ * the engine's.
  */
 #ifndef SXRC_SIM_QP_H
 #define SXRC_SIM_QP_H
 
 #include "region.h"
+#include "runtime/queue.h"
+#include "runtime/schedule.h"
 
 #define MAX_QPS		64
 #define SQ_DEPTH	32
@@ -33,6 +36,8 @@ struct rq {
 	const void *xrcd;
 	bool destroyed;
 	bool corrupt;
+	struct qp *qp;		/* unless it is an SRQ */
+	struct sxrc_ring ring;	/* only for its doorbell flag */
 	u32 producer, consumer;
 	struct {
 		u64 wr_id;
@@ -41,23 +46,23 @@ struct rq {
 	struct cq cq;
 };
 
-struct posted_send {
-	struct sxrc_send_wqe wqe;
-	u8 body[MAX_INLINE];
-};
-
 struct qp {
 	struct sxrc_engine e;
 	u8 gid[SXRC_GID_SIZE];
 	const void *xrcd;
 	struct rq *rq;
 
-	u32 posted, taken, freed;
-	bool corrupt;
-	struct posted_send sq[SQ_DEPTH];
+	u32 posted, freed;
+	struct sxrc_ring sq;
 	struct cq cq;
 
 	bool runnable;		/* something has happened since it was last idle */
+	/* Only where the real schedule gives the turns. */
+	struct sxrc_schedule schedule;
+	u32 wakes;
+	u64 timer_at;
+	bool ringing;		/* its program has seen the flag, and is about to ring */
+
 	bool deaf;		/* the network drops all that is sent to it */
 	struct sxrc_packet last_sent;
 
@@ -75,6 +80,7 @@ struct pair {
 extern struct qp *qps[MAX_QPS];
 extern u32 qp_count;
 
+struct sxrc_ring ring_new(u32 slots, u32 stride);
 void qps_reset(void);
 const void *domain_new(void);
 struct rq *rq_new(const void *pd, const void *xrcd);
@@ -93,6 +99,8 @@ struct pair pair_new(enum sxrc_service service, u32 mtu);
 void wqe_address(struct sxrc_send_wqe *wqe, const struct qp *to);
 bool qp_has_room(const struct qp *qp);
 void qp_post(struct qp *qp, struct sxrc_send_wqe wqe, const struct buffer *local);
+void qp_publish(struct qp *qp);
+void qp_wake(struct qp *qp, enum sxrc_wake cause);
 void rq_post(struct rq *rq, u64 wr_id, const struct buffer *buffer);
 const struct sxrc_cqe *cq_poll(struct cq *cq);
 

@@ -58,7 +58,7 @@ struct sxrc_packet forge(struct pair p, u8 code, u32 length)
 	struct region *remote = remote_memory(p, SXRC_MAX_MTU);
 
 	return (struct sxrc_packet) {
-		.opcode = sxrc_engine_prefix(&p.a->e) | code,
+		.opcode = p.a->e.info->prefix | code,
 		.length = length,
 		.psn = p.b->e.responder.expected_psn,
 		.srqn = p.b->rq->srqn,
@@ -78,7 +78,7 @@ void inject(struct pair p, struct sxrc_packet packet)
 void inject_response(struct pair p, u8 code, u32 ahead, u8 syndrome, u32 length)
 {
 	struct sxrc_packet packet = {
-		.opcode = sxrc_engine_prefix(&p.a->e) | code,
+		.opcode = p.a->e.info->prefix | code,
 		.length = length,
 		.psn = p.a->e.requester.unacked_psn + ahead,
 		.syndrome = syndrome,

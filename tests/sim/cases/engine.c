@@ -116,7 +116,8 @@ DIRECTED(corrupt_send_queue_fails_the_qp)
 	if (p.a->e.service == SXRC_UC && chance(50))
 		qp_set_state(p.a, IB_QPS_SQE);
 	post_receive(p.a, 8);
-	p.a->corrupt = true;
+	p.a->posted += 2 * SQ_DEPTH;
+	qp_publish(p.a);
 	EXPECT_FLUSHED(&p.a->rq->cq);
 	CHECK_EQ(p.a->events[IB_EVENT_QP_FATAL], 1);
 	CHECK_EQ(p.a->reasons[SXRC_REASON_RING_CORRUPT], 1);

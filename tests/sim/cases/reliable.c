@@ -166,7 +166,7 @@ static void pause_or_resume(struct program *p)
 		p->drains++;
 	} else if (qp->e.state == IB_QPS_SQD && qp->events[IB_EVENT_SQ_DRAINED] >= p->drains) {
 		CHECK_EQ(qp->events[IB_EVENT_SQ_DRAINED], p->drains);
-		CHECK_EQ(qp->freed, qp->taken);
+		CHECK_EQ(qp->freed, qp->sq.index);
 		if (chance(30))
 			qp_set_state(qp, IB_QPS_RTS);
 	}

@@ -27,7 +27,7 @@ static void rejects(struct pair p, struct sxrc_send_wqe wqe, const struct buffer
 	CHECK_EQ(cqe->status, status);
 	EXPECT_FLUSHED(&p.a->cq);
 	CHECK_EQ(COUNTER(p.a, TX_PACKETS), 1);
-	CHECK_EQ(p.a->e.state, sxrc_engine_is_reliable(&p.a->e) ? IB_QPS_ERR : IB_QPS_SQE);
+	CHECK_EQ(p.a->e.state, p.a->e.info->sequenced ? IB_QPS_ERR : IB_QPS_SQE);
 }
 
 static void rejects_form(struct pair p, struct sxrc_send_wqe wqe)

@@ -13,7 +13,7 @@ static struct pair reliable_pair(void)
 static void expect_nak(struct pair p, u32 psn, u8 syndrome)
 {
 	run_for(MS);
-	CHECK_EQ(p.b->last_sent.opcode, sxrc_engine_prefix(&p.b->e) | SXRC_ACK);
+	CHECK_EQ(p.b->last_sent.opcode, p.b->e.info->prefix | SXRC_ACK);
 	CHECK_EQ(p.b->last_sent.syndrome, syndrome);
 	CHECK_EQ(p.b->last_sent.psn, psn & SXRC_24_BITS);
 	p.b->last_sent.syndrome = 0;

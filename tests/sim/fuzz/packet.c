@@ -92,7 +92,7 @@ static void begin_requests(struct pair p, u8 choice)
 	static const u8 opcodes[] = {
 		SXRC_WR_SEND, SXRC_WR_READ, SXRC_WR_FETCH_ADD, SXRC_WR_WRITE,
 	};
-	bool reliable = sxrc_engine_is_reliable(&p.a->e);
+	bool reliable = p.a->e.info->sequenced;
 
 	if (p.a->e.rdm && choice & 1) {
 		post(p, SXRC_WR_SEND, 8);

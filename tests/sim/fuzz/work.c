@@ -48,7 +48,7 @@ static void feed(const struct arena *arena, struct input *in)
 	}
 
 	qp_post(qp, wqe, NULL);
-	memcpy(qp->sq[(qp->posted - 1) % SQ_DEPTH].body, local.sges, sizeof(local.sges));
+	memcpy(sxrc_ring_slot(&qp->sq, qp->posted - 1) + sizeof(wqe), local.sges, sizeof(local.sges));
 	if (control & THEN_RUN)
 		run_for(MS);
 	if (control & THEN_RESUME && qp->e.state == IB_QPS_SQE && qp->freed == qp->posted)

@@ -24,18 +24,22 @@ typedef __s32 s32;
 typedef __s64 s64;
 
 #define U64_MAX		(~0ULL)
+#define KTIME_MAX	0x7fffffffffffffffLL
 #define NSEC_PER_USEC	1000L
 #define NSEC_PER_MSEC	1000000L
 #define NSEC_PER_SEC	1000000000L
 
 #define __printf(f, a)		__attribute__((format(printf, f, a)))
+#define __always_unused		__attribute__((__unused__))
 #define __packed		__attribute__((__packed__))
 #define fallthrough		__attribute__((__fallthrough__))
 #define BIT(n)			(1UL << (n))
 #define ARRAY_SIZE(a)		(sizeof(a) / sizeof(*(a)))
+#define ALIGN(n, a)		(((n) + (a) - 1) & ~((a) - 1))
 #define DIV_ROUND_UP(n, d)	(((n) + (d) - 1) / (d))
 #define min(a, b)		({ typeof(a) _a = (a); typeof(b) _b = (b); _a < _b ? _a : _b; })
 #define max(a, b)		({ typeof(a) _c = (a); typeof(b) _d = (b); _c > _d ? _c : _d; })
+#define clamp(n, low, high)	min(max(n, low), high)
 #define min_t(type, a, b)	min((type)(a), (type)(b))
 #define max_t(type, a, b)	max((type)(a), (type)(b))
 
@@ -48,6 +52,16 @@ typedef __s64 s64;
 #define smp_mb()		((void)0)	/* likewise nothing to order */
 #define READ_ONCE(x)		(x)
 #define WRITE_ONCE(x, value)	((x) = (value))
+#define smp_load_acquire(p)	(*(p))	/* nor here */
+#define smp_store_release(p, v)	(*(p) = (v))	/* nor here */
+#define barrier()		((void)0)
+#define xchg(p, value)		__atomic_exchange_n(p, value, __ATOMIC_RELAXED)
+
+#define atomic_t		int
+#define atomic_dec(v)		((void)--*(v))
+#define atomic_set_release(v, n) (*(v) = (n))
+#define atomic_cmpxchg(v, old, n) __sync_val_compare_and_swap(v, old, n)
+#define atomic_inc_unless_negative(v) (*(v) >= 0 && ++*(v))
 
 struct atomic64 {
 	s64 counter;
@@ -73,6 +87,23 @@ static inline void atomic64_set_release(atomic64_t *v, s64 value)
 static inline s32 sign_extend32(u32 value, int sign_bit)
 {
 	return (s32)(value << (31 - sign_bit)) >> (31 - sign_bit);
+}
+
+static inline u32 reciprocal_scale(u32 value, u32 limit)
+{
+	return (u64)value * limit >> 32;
+}
+
+struct siphash_key {
+	u64 key[2];
+};
+
+#define siphash_key_t struct siphash_key
+
+/* No attacker is simulated, so any mixing will do. */
+static inline u64 siphash_3u64(u64 a, u64 b, u64 c, const siphash_key_t *secret)
+{
+	return ((a + 3 * b + 5 * c + secret->key[0]) * (secret->key[1] | 1)) >> 32;
 }
 
 static inline u64 get_be(const void *from, unsigned int bytes)

@@ -1,33 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-#include "runtime/rq.h"
+#include "runtime/srq.h"
 
 /* A receive whose QP was reset or destroyed in the middle of a message. */
 struct returned_receive {
 	struct list_head node;
 	struct sxrc_receive receive;
 };
-
-/* @posted is what the ring has just reported. */
-int sxrc_rq_take(struct sxrc_ring *ring, int posted, u32 length, struct sxrc_receive *receive)
-{
-	const struct sxrc_recv_wqe *wqe = sxrc_ring_slot(ring, ring->index);
-	u32 count;
-
-	if (posted <= 0)
-		return posted ?: -EAGAIN;
-
-	count = READ_ONCE(wqe->count);
-	if (count > sxrc_rq_max_sge(ring))
-		return -EIO;
-
-	receive->wqe.count = count;
-	receive->wqe.wr_id = wqe->wr_id;
-	memcpy(receive->sges, wqe + 1, count * sizeof(struct sxrc_sge));
-	if (!sxrc_receive_measure(receive, length))
-		return -EMSGSIZE;
-	sxrc_ring_consume(ring, ++ring->index);
-	return 0;
-}
 
 static int take_returned(struct sxrc_srq *srq, u32 length, struct sxrc_receive *receive)
 {
@@ -56,7 +34,7 @@ int sxrc_srq_take(struct sxrc_srq *srq, u32 length, struct sxrc_receive *receive
 	else if (!list_empty(&srq->returned))
 		err = take_returned(srq, length, receive);
 	else
-		err = sxrc_rq_take(srq->ring, sxrc_ring_posted(srq->ring), length, receive);
+		err = sxrc_queue_take_receive(srq->ring, length, receive);
 	WRITE_ONCE(srq->taken, srq->taken + !err);
 
 	if (err == -EIO && !dead) {

@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "runtime/inbox.h"
+#include "runtime/run.h"
+
+/* A turn that spends less is not worth reading the clock again for. */
+#define SHORT_TURN	6
+
+#define LATE_TIMER	NSEC_PER_MSEC
+
+static DEFINE_PER_CPU(struct sxrc_run, runs) = { .lock = INIT_LOCAL_LOCK(lock) };
+
+static void give_turn(struct sxrc_run *run, struct sxrc_qp *qp)
+{
+	u32 backlog = sxrc_backlog_length();
+	bool again;
+
+	sxrc_qp_enter(run, qp);
+	again = sxrc_take_turn(&qp->schedule, &qp->engine, &run->turns, atomic_xchg(&qp->wakes, 0));
+	if (run->batch.skb)
+		sxrc_udp_flush(&run->batch, &qp->route);
+	/* Only sxrc_srcu keeps that key alive, and the next turn may be in another run. */
+	qp->keys.recent = NULL;
+	qp->in_backlog = sxrc_backlog_length() > (qp->in_backlog ? 0 : backlog);
+	sxrc_qp_leave(qp);
+
+	sxrc_qp_pass_on(run, qp, again, qp->in_backlog);
+}
+
+struct sxrc_run *sxrc_run_begin(void) __acquires(RCU)
+{
+	struct sxrc_run *run;
+
+	local_bh_disable();
+	rcu_read_lock();
+	run = this_cpu_ptr(&runs);
+	if (READ_ONCE(run->task) != current) {
+		local_lock_nested_bh(&runs.lock);
+		WRITE_ONCE(run->task, current);
+		run->srcu_index = srcu_read_lock(&sxrc_srcu);
+		__release(&sxrc_srcu);
+		run->turns.budget = SXRC_RUN_BUDGET;
+		run->now = ktime_get_ns();
+	}
+	run->depth++;
+	return run;
+}
+
+static void give_turns(struct sxrc_run *run)
+{
+	while (!list_empty(&run->ready)) {
+		int before = run->turns.budget;
+
+		give_turn(run, list_first_entry(&run->ready, struct sxrc_qp, run_node));
+		if (before - run->turns.budget > SHORT_TURN && !list_empty(&run->ready))
+			run->now = ktime_get_ns();
+	}
+}
+
+void sxrc_run_end(struct sxrc_run *run) __releases(RCU)
+{
+	/* Within another run's transmit, the turns are left to that one. */
+	if (run->depth == 1) {
+		give_turns(run);
+		__acquire(&sxrc_srcu);
+		srcu_read_unlock(&sxrc_srcu, run->srcu_index);
+	}
+	if (!--run->depth) {
+		WRITE_ONCE(run->task, NULL);
+		local_unlock_nested_bh(&runs.lock);
+	}
+	rcu_read_unlock();
+	local_bh_enable();
+}
+
+/* Interrupts are on, and the caller holds no spinlock. */
+static void run_now(struct sxrc_qp *qp, enum sxrc_wake cause)
+{
+	struct sxrc_run *run = sxrc_run_begin();
+
+	sxrc_qp_wake(run, qp, cause);
+	sxrc_run_end(run);
+}
+
+void sxrc_qp_doorbell(struct sxrc_qp *qp)
+{
+	run_now(qp, SXRC_WAKE_DOORBELL);
+}
+
+/* One softirq runs every timer that is due, so a pile of them must go to the workers. */
+static enum hrtimer_restart timer_fired(struct hrtimer *timer)
+{
+	struct sxrc_qp *qp = container_of(timer, struct sxrc_qp, timer);
+
+	if (ktime_sub(ktime_get(), hrtimer_get_expires(timer)) > LATE_TIMER)
+		sxrc_qp_wake(NULL, qp, SXRC_WAKE_TIMER);
+	else
+		run_now(qp, SXRC_WAKE_TIMER);
+	return HRTIMER_NORESTART;
+}
+
+static void continue_in_worker(struct work_struct *work)
+{
+	run_now(container_of(work, struct sxrc_qp, work), SXRC_WAKE_OTHER);
+	cond_resched();
+}
+
+/*
+ * Tasklets run after the receive softirq, which has normally emptied the backlog. A
+ * verb does not wait for that. If the CPU has gone offline, this is on another.
+ */
+static void end_lingering(struct tasklet_struct *tasklet)
+{
+	struct sxrc_run *home = container_of(tasklet, struct sxrc_run, after_backlog);
+	struct sxrc_run *run = sxrc_run_begin();
+	struct sxrc_qp *qp, *next;
+	LIST_HEAD(qps);
+
+	list_splice_init(&home->lingering, &qps);
+	list_for_each_entry_safe(qp, next, &qps, run_node) {
+		qp->in_backlog = sxrc_backlog_length() && !READ_ONCE(qp->stops);
+		sxrc_qp_pass_on(run, qp, false, qp->in_backlog);
+	}
+	sxrc_run_end(run);
+}
+
+void sxrc_qp_prepare(struct sxrc_qp *qp)
+{
+	static struct lock_class_key ownership_class;
+
+	spin_lock_init(&qp->lock);
+	lockdep_init_map(&qp->ownership, "sxrc_qp.ownership", &ownership_class, 0);
+	INIT_LIST_HEAD(&qp->inbox);
+	INIT_LIST_HEAD(&qp->run_node);
+	INIT_WORK(&qp->work, continue_in_worker);
+	hrtimer_setup(&qp->timer, timer_fired, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_SOFT);
+	sxrc_schedule_init(&qp->schedule, qp->sq, qp->rq);
+}
+
+/* Whatever came up meanwhile, or was caused by the verb, is done here. */
+void sxrc_qp_resume(struct sxrc_qp *qp)
+{
+	sxrc_qp_leave(qp);
+	spin_lock_irq(&qp->lock);
+	qp->stops--;
+	spin_unlock_irq(&qp->lock);
+	run_now(qp, SXRC_WAKE_OTHER);
+}
+
+/*
+ * The QP stays stopped. Afterwards only RCU readers that had already found it still
+ * see it. They can take its lock and find its inbox closed, and nothing else.
+ */
+void sxrc_qp_retire(struct sxrc_qp *qp)
+{
+	sxrc_qp_leave(qp);
+	hrtimer_cancel(&qp->timer);
+	cancel_work_sync(&qp->work);
+	sxrc_inbox_close(qp);
+}
+
+int sxrc_run_init(void)
+{
+	int cpu;
+
+	for_each_possible_cpu(cpu) {
+		struct sxrc_run *run = per_cpu_ptr(&runs, cpu);
+
+		INIT_LIST_HEAD(&run->ready);
+		INIT_LIST_HEAD(&run->lingering);
+		tasklet_setup(&run->after_backlog, end_lingering);
+	}
+	return sxrc_owner_init();
+}
+
+void sxrc_run_exit(void)
+{
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		tasklet_kill(&per_cpu_ptr(&runs, cpu)->after_backlog);
+	sxrc_owner_exit();
+}

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/*
+ * Runs, and all that starts one. A run gives turns to the QPs that it has claimed,
+ * until they are waiting or its budget is spent; a worker continues from there. It
+ * has bottom halves disabled, and holds RCU and sxrc_srcu.
+ *
+ *	a program's doorbell	runs the QP in its system call
+ *	a kernel user's post	wakes a worker: it may come with interrupts off
+ *	a packet		runs the QP in the receive softirq; see arrival.c
+ *	the QP's timer		runs it in the timer's softirq, or a worker if it is late
+ *	the end of a verb	runs it in the verb
+ */
+#ifndef SXRC_RUNTIME_RUN_H
+#define SXRC_RUNTIME_RUN_H
+
+#include "runtime/owner.h"
+
+/* Claim or wake QPs in between. Their turns come in sxrc_run_end(). */
+struct sxrc_run *sxrc_run_begin(void);
+void sxrc_run_end(struct sxrc_run *run);
+
+void sxrc_qp_doorbell(struct sxrc_qp *qp);
+
+/* For a QP that no other CPU can find yet. */
+void sxrc_qp_prepare(struct sxrc_qp *qp);
+
+/* The two ends of sxrc_qp_stop(). Both may sleep. */
+void sxrc_qp_resume(struct sxrc_qp *qp);
+void sxrc_qp_retire(struct sxrc_qp *qp);
+
+int sxrc_run_init(void);
+void sxrc_run_exit(void);
+
+#endif /* SXRC_RUNTIME_RUN_H */

@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "runtime/schedule.h"
+
+/* The most payload for one descriptor: what an skb can hold. */
+#define MAX_BURST_BYTES		65536U
+
+/* How often a QP tries an interface that is behind. */
+#define LINK_PAUSE		(200 * NSEC_PER_USEC)
+
+/* How long packets in the inbox can put off a time-out. */
+#define INBOX_GRACE		NSEC_PER_SEC
+
+void sxrc_schedule_init(struct sxrc_schedule *s, struct sxrc_ring *sq, struct sxrc_ring *rq)
+{
+	*s = (struct sxrc_schedule) {
+		.sq = sq,
+		.rq = rq,
+		.wait = SXRC_WAIT_VERB,
+		.timer_at = SXRC_NEVER,
+	};
+}
+
+/* Returns whether the flag has only now been set. */
+static bool set_doorbell_flag(struct sxrc_ring *ring, bool wanted)
+{
+	if (!ring || wanted == !!(ring->flags & SXRC_RING_DOORBELL))
+		return false;
+	sxrc_ring_set_flag(ring, SXRC_RING_DOORBELL, wanted);
+	return wanted;
+}
+
+/*
+ * Make the flags say whether the QP waits for a post. A receive matters only to a
+ * failed QP, which flushes it. Returns whether the queues must be looked at once
+ * more: a request posted just before its flag was set gets no doorbell.
+ */
+static bool ask_for_doorbells(struct sxrc_schedule *s, const struct sxrc_engine *e)
+{
+	bool wanted = s->wait == SXRC_WAIT_POST;
+	bool asked = set_doorbell_flag(s->sq, wanted);
+
+	asked |= set_doorbell_flag(s->rq, wanted && e->state == IB_QPS_ERR);
+	if (asked)
+		/* Either the poster sees the flag, or the next look sees the request. */
+		smp_mb();
+	return asked;
+}
+
+/* Produce up to @quota packets. It ends in a wait, or else in SXRC_AGAIN. */
+static void produce(struct sxrc_schedule *s, struct sxrc_engine *e, struct sxrc_turns *turns,
+		    int quota)
+{
+	u32 max_burst = MAX_BURST_BYTES / max(e->attr.mtu, 1U);
+
+	while (quota > 0) {
+		int cost = 1;
+
+		s->wait = sxrc_engine_produce(e, &turns->out, min_t(u32, quota, max_burst));
+		if (sxrc_is_waiting(s->wait)) {
+			if (!ask_for_doorbells(s, e))
+				return;
+			continue;
+		}
+		if (s->wait == SXRC_PRODUCED) {
+			cost = turns->out.desc.packet.count;
+			sxrc_env_transmit(e, &turns->out.desc);
+		}
+		quota -= cost;
+		turns->budget -= cost;
+	}
+	s->wait = SXRC_AGAIN;
+}
+
+/* The awaited ACK may be in the inbox, but a flood must not stop the clock. */
+static void time_out_if_due(struct sxrc_engine *e)
+{
+	u64 deadline = sxrc_engine_deadline(e);
+
+	if (e->now < deadline || (sxrc_env_has_arrivals(e) && e->now - deadline <= INBOX_GRACE))
+		return;
+	sxrc_env_note_timeout(e);
+	sxrc_engine_timeout(e);
+}
+
+/* Receive, time out, and send. Returns when to try the link again, if it is behind. */
+static u64 serve(struct sxrc_schedule *s, struct sxrc_engine *e, struct sxrc_turns *turns)
+{
+	bool starts_run = turns->budget == SXRC_RUN_BUDGET;
+	int quota = clamp(turns->budget, 0, SXRC_TURN_BUDGET);
+	bool link_is_full = sxrc_env_link_is_full(e);
+
+	if (sxrc_env_has_arrivals(e))
+		turns->budget -= sxrc_env_drain_inbox(e, quota);
+	time_out_if_due(e);
+
+	/*
+	 * What fills the link may be this run's own packets, which a veth delivers only
+	 * once the run is over: so end the run. If the link was full before it began,
+	 * send one packet, so that the QP is slowed but never stuck, and then pause.
+	 */
+	if (link_is_full) {
+		quota = starts_run;
+		turns->budget = 0;
+	}
+	/* An ACK is never put off: its peer's time-out is running. */
+	if (!quota && sxrc_responder_owes_ack(&e->responder))
+		quota = 1;
+
+	produce(s, e, turns, quota);
+	if (s->wait != SXRC_AGAIN || !link_is_full || !starts_run)
+		return SXRC_NEVER;
+	s->wait = SXRC_WAIT_LINK;
+	return e->now + LINK_PAUSE;
+}
+
+/* Returns until when the QP is to let its program go on posting, if at all. */
+static u64 cork(struct sxrc_schedule *s, struct sxrc_engine *e)
+{
+	u64 pause = sxrc_cork_time(&s->cork, s->sq->index, e->now);
+
+	if (!pause)
+		return SXRC_NEVER;
+	s->wait = SXRC_WAIT_TIME;
+	return e->now + pause;
+}
+
+/*
+ * Every ACK moves the deadline on, and setting a timer is costly. So it is set
+ * only for an earlier time. One that then fires too soon just brings another turn.
+ */
+static void set_timer(struct sxrc_schedule *s, struct sxrc_engine *e, u64 time)
+{
+	if (time >= s->timer_at)
+		return;
+	s->timer_at = time;
+	sxrc_env_set_timer(e, time);
+}
+
+/**
+ * sxrc_take_turn() - let a QP do what it can, within the budget
+ * @s: its schedule
+ * @e: its engine, with the time set
+ * @turns: the run's budget, which this spends
+ * @wakes: all the causes, of enum sxrc_wake, since its last turn began
+ *
+ * Return: whether it needs another turn, without being woken.
+ */
+bool sxrc_take_turn(struct sxrc_schedule *s, struct sxrc_engine *e, struct sxrc_turns *turns,
+		    u32 wakes)
+{
+	u64 pause_until = SXRC_NEVER;
+
+	if (wakes & SXRC_WAKE_TIMER)
+		s->timer_at = SXRC_NEVER;
+
+	if (wakes == SXRC_WAKE_DOORBELL && s->wait == SXRC_WAIT_POST)
+		pause_until = cork(s, e);
+	if (pause_until == SXRC_NEVER)
+		pause_until = serve(s, e, turns);
+
+	ask_for_doorbells(s, e);
+	set_timer(s, e, min(sxrc_engine_deadline(e), pause_until));
+
+	/* Even an empty turn costs, or doorbells that bring nothing could prolong a run. */
+	turns->budget--;
+	return s->wait == SXRC_AGAIN || sxrc_env_has_arrivals(e);
+}
