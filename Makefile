@@ -23,6 +23,7 @@ MODDIR ?= /lib/modules/$(KRELEASE)/updates
 
 CFLAGS ?= -O2 -g
 WERROR ?= -Werror
+NL_CFLAGS ?= -isystem /usr/include/libnl3
 override CFLAGS += -Wall -Wextra $(WERROR) -Iinclude -MMD -MP
 
 # Each part adds to these in its build.mk.

@@ -16,12 +16,13 @@ PROVIDER_LINKS := $(LIBSXRC) $(addprefix $(BUILD)/lib/,$(PROVIDER_NAMES))
 
 USER_TARGETS += $(PROVIDER_LINKS)
 
-$(PROVIDER_OBJECTS): override CFLAGS += -fPIC -fno-semantic-interposition -D_GNU_SOURCE=
+$(PROVIDER_OBJECTS): override CFLAGS += -fPIC -fno-semantic-interposition -D_GNU_SOURCE= \
+	$(NL_CFLAGS)
 
 # libibverbs keeps pointers into a provider, so it must never be unloaded.
 $(LIBSXRC).1: $(PROVIDER_OBJECTS) provider/libsxrc.map
 	@mkdir -p $(@D)
-	$(CC) $(LDFLAGS) -shared -o $@ $(PROVIDER_OBJECTS) -libverbs -ldl -pthread \
+	$(CC) $(LDFLAGS) -shared -o $@ $(PROVIDER_OBJECTS) -libverbs -lnl-3 -ldl -pthread \
 		-Wl,-soname,$(@F),--version-script,provider/libsxrc.map,-z,defs,-z,nodelete
 
 $(PROVIDER_LINKS): $(LIBSXRC).1

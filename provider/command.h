@@ -35,6 +35,8 @@ int sxrc_execute_destroy(struct ibv_context *context,
 /* The first command on a device; also opens the file of asynchronous events. */
 int sxrc_get_context(struct ibv_context *context, const struct sxrc_buffer *driver_out);
 
+int sxrc_qp_doorbell(struct ibv_qp *qp);
+
 /* Destroys an object whose command is just its handle. */
 int sxrc_destroy_handle(struct ibv_context *context, uint32_t number,
 			uint32_t handle);

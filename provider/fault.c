@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /*
- * Faults on purpose. These calls speak the module's generic netlink family by
- * hand, so that the provider needs no library but libibverbs.
+ * Faults on purpose, through the module's generic netlink family. This uses only the
+ * core of libnl, which libibverbs has loaded anyway.
  */
 #include <errno.h>
 #include <linux/genetlink.h>
+#include <netlink/attr.h>
+#include <netlink/msg.h>
 #include <string.h>
-#include <sys/socket.h>
-#include <unistd.h>
 
 #include <rdma/sxrc_netlink.h>
 
@@ -19,177 +19,170 @@ SAME(FAULT_NAK, FAULT_NAK);
 SAME(NAK_INVALID_RD, FAULT_NAK_INVALID_RD);
 SAME(INJECT_DEVICE_FATAL, INJECT_DEVICE_FATAL);
 
-#define HEADERS_SIZE NLMSG_LENGTH(GENL_HDRLEN)
-
-/* A request, and then its reply. Every request here is far smaller. */
-union message {
-	struct {
-		struct nlmsghdr header;
-		union {
-			struct genlmsghdr generic;
-			int error;
-		};
-	};
-	char bytes[2048];
+/* A request, and then its reply. The first error sticks, and end() returns it. */
+struct call {
+	struct nl_msg *request;
+	struct nlmsghdr *reply;
+	int err;
 };
 
-static void put(union message *m, uint16_t type, const void *data, size_t size)
+static void put(struct call *c, int type, const void *data, size_t size)
 {
-	struct nlattr attr = { .nla_len = NLA_HDRLEN + size, .nla_type = type };
-
-	memcpy(m->bytes + m->header.nlmsg_len, &attr, sizeof(attr));
-	memcpy(m->bytes + m->header.nlmsg_len + NLA_HDRLEN, data, size);
-	m->header.nlmsg_len += NLA_ALIGN(attr.nla_len);
+	if (!c->err && nla_put(c->request, type, size, data))
+		c->err = ENOMEM;
 }
 
-static void put_nonzero(union message *m, uint16_t type, uint32_t value)
+static void put_nonzero(struct call *c, int type, uint32_t value)
 {
 	if (value)
-		put(m, type, &value, sizeof(value));
+		put(c, type, &value, sizeof(value));
 }
 
-static int get(const union message *m, uint16_t type, void *data, size_t size)
+static void get(struct call *c, int type, void *data, int size)
 {
-	struct nlattr attr;
+	struct nlattr *attr = c->err ? NULL : nlmsg_find_attr(c->reply, GENL_HDRLEN, type);
 
-	for (size_t at = HEADERS_SIZE; at + NLA_HDRLEN + size <= m->header.nlmsg_len;
-	     at += NLA_ALIGN(attr.nla_len)) {
-		memcpy(&attr, m->bytes + at, sizeof(attr));
-		if (attr.nla_len < NLA_HDRLEN)
-			break;
-		if (attr.nla_type == type && attr.nla_len == NLA_HDRLEN + size) {
-			memcpy(data, m->bytes + at + NLA_HDRLEN, size);
-			return 0;
-		}
-	}
-	return EPROTO;
+	if (!c->err && nla_memcpy(data, attr, size) != size)
+		c->err = EPROTO;
 }
 
-static void begin(union message *m, uint8_t command, uint16_t name_type, const char *name)
+static struct call begin(uint8_t command, int name_type, const char *name)
 {
-	memset(m, 0, sizeof(*m));
-	m->header.nlmsg_len = HEADERS_SIZE;
-	m->header.nlmsg_flags = NLM_F_REQUEST;
-	m->generic.cmd = command;
-	m->generic.version = SXRC_GENL_VERSION;
-	put(m, name_type, name, strlen(name) + 1);
+	struct genlmsghdr header = { .cmd = command, .version = SXRC_GENL_VERSION };
+	struct call c = { .request = nlmsg_alloc() };
+
+	if (!c.request || nlmsg_append(c.request, &header, sizeof(header), NLMSG_ALIGNTO))
+		c.err = ENOMEM;
+	put(&c, name_type, name, strlen(name) + 1);
+	return c;
 }
 
-/* The kernel has answered by the time that send() returns. */
-static int exchange(int fd, uint16_t family, union message *m)
+/* Each call has its own socket, so it is of the caller's namespace and privilege now. */
+static void exchange(struct call *c, uint16_t family)
 {
-	m->header.nlmsg_type = family;
-	if (send(fd, m, m->header.nlmsg_len, 0) < 0 || recv(fd, m, sizeof(*m), MSG_DONTWAIT) < 0)
-		return errno;
-	if (m->header.nlmsg_len > sizeof(*m))
-		m->header.nlmsg_len = sizeof(*m);
-	return m->header.nlmsg_type == NLMSG_ERROR ? -m->error : 0;
-}
+	struct sockaddr_nl kernel;
+	struct nl_sock *sock;
 
-/* A socket for each call: it is of the caller's namespace and privilege now. */
-static int call(union message *m)
-{
-	int fd = socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_GENERIC);
-	union message lookup;
-	uint16_t family = 0;
-	int err;
+	if (c->err)
+		return;
 
-	if (fd < 0)
-		return errno;
-
-	begin(&lookup, CTRL_CMD_GETFAMILY, CTRL_ATTR_FAMILY_NAME, SXRC_GENL_NAME);
-	err = exchange(fd, GENL_ID_CTRL, &lookup) ?:
-	      get(&lookup, CTRL_ATTR_FAMILY_ID, &family, sizeof(family));
-	if (err == ENOENT)
-		err = ENODEV;
-
+	nlmsg_hdr(c->request)->nlmsg_type = family;
+	sock = nl_socket_alloc();
 	/* Where there is a reply, it comes before the acknowledgment. */
-	m->header.nlmsg_flags |= NLM_F_ACK;
-	err = err ?: exchange(fd, family, m);
-	close(fd);
-	return err;
+	if (!sock || nl_connect(sock, NETLINK_GENERIC) || nl_send_auto(sock, c->request) < 0 ||
+	    nl_recv(sock, &kernel, (unsigned char **)&c->reply, NULL) <= 0)
+		c->err = errno ?: EIO;
+	else if (c->reply->nlmsg_type == NLMSG_ERROR)
+		c->err = -((struct nlmsgerr *)nlmsg_data(c->reply))->error;
+	nl_socket_free(sock);
 }
 
-static int begin_request(union message *m, struct ibv_context *context, uint8_t command)
+static int end(struct call *c)
+{
+	nlmsg_free(c->request);
+	free(c->reply);
+	/* A policy's verdict on a value is EINVAL to those who use verbs. */
+	return c->err == ERANGE ? EINVAL : c->err;
+}
+
+static struct call begin_request(struct ibv_context *context, uint8_t command)
 {
 	if (!context)
-		return EINVAL;
+		return (struct call) { .err = EINVAL };
 	if (!sxrc_owns_context(context))
-		return EOPNOTSUPP;
-	begin(m, command, SXRC_A_DEVICE, ibv_get_device_name(context->device));
-	return 0;
+		return (struct call) { .err = EOPNOTSUPP };
+	return begin(command, SXRC_A_DEVICE, ibv_get_device_name(context->device));
 }
 
-/* A policy's verdict on a value is EINVAL to those who use verbs. */
-static int call_checked(union message *m)
+static void send_request(struct call *c)
 {
-	int err = call(m);
+	struct call lookup;
+	uint16_t family = 0;
 
-	return err == ERANGE ? EINVAL : err;
+	if (c->err)
+		return;
+
+	lookup = begin(CTRL_CMD_GETFAMILY, CTRL_ATTR_FAMILY_NAME, SXRC_GENL_NAME);
+	exchange(&lookup, GENL_ID_CTRL);
+	get(&lookup, CTRL_ATTR_FAMILY_ID, &family, sizeof(family));
+	c->err = end(&lookup);
+	if (c->err == ENOENT)
+		c->err = ENODEV;
+	exchange(c, family);
+}
+
+static int check_fault_attr(const struct sxrcdv_fault_attr *attr)
+{
+	if (attr->comp_mask || attr->reserved)
+		return EOPNOTSUPP;
+	if (attr->opcode && (!*attr->opcode || strlen(attr->opcode) > SXRC_OPCODE_NAME_MAX))
+		return EINVAL;
+	return 0;
 }
 
 int sxrcdv_add_fault(struct ibv_context *context, const struct sxrcdv_fault_attr *attr,
 		     uint32_t *rule)
 {
-	union message m;
-	int err = attr ? begin_request(&m, context, SXRC_CMD_FAULT_ADD) : EINVAL;
+	struct call c;
 
-	if (err)
-		return err;
-	if (attr->comp_mask || attr->reserved)
-		return EOPNOTSUPP;
-	if (attr->opcode && (!*attr->opcode || strlen(attr->opcode) > SXRC_OPCODE_NAME_MAX))
+	if (!attr)
 		return EINVAL;
 
-	put_nonzero(&m, SXRC_A_ACTION, attr->action);
-	put_nonzero(&m, SXRC_A_DELAY, attr->delay_ms);
-	if (attr->action == SXRCDV_FAULT_NAK || attr->nak)
-		put(&m, SXRC_A_NAK, &attr->nak, sizeof(attr->nak));
-	put_nonzero(&m, SXRC_A_QPN, attr->qp_num);
-	if (attr->opcode)
-		put(&m, SXRC_A_OPCODE_NAME, attr->opcode, strlen(attr->opcode) + 1);
-	put_nonzero(&m, SXRC_A_NTH, attr->nth);
-	put_nonzero(&m, SXRC_A_RATE, attr->rate_ppm);
-	put_nonzero(&m, SXRC_A_SEED, attr->seed);
+	c = begin_request(context, SXRC_CMD_FAULT_ADD);
+	c.err = c.err ?: check_fault_attr(attr);
+	if (c.err)
+		return end(&c);
 
-	err = call_checked(&m);
-	return err || !rule ? err : get(&m, SXRC_A_RULE, rule, sizeof(*rule));
+	put_nonzero(&c, SXRC_A_ACTION, attr->action);
+	put_nonzero(&c, SXRC_A_DELAY, attr->delay_ms);
+	if (attr->action == SXRCDV_FAULT_NAK || attr->nak)
+		put(&c, SXRC_A_NAK, &attr->nak, sizeof(attr->nak));
+	put_nonzero(&c, SXRC_A_QPN, attr->qp_num);
+	if (attr->opcode)
+		put(&c, SXRC_A_OPCODE_NAME, attr->opcode, strlen(attr->opcode) + 1);
+	put_nonzero(&c, SXRC_A_NTH, attr->nth);
+	put_nonzero(&c, SXRC_A_RATE, attr->rate_ppm);
+	put_nonzero(&c, SXRC_A_SEED, attr->seed);
+
+	send_request(&c);
+	if (rule)
+		get(&c, SXRC_A_RULE, rule, sizeof(*rule));
+	return end(&c);
 }
 
 int sxrcdv_query_fault(struct ibv_context *context, uint32_t rule,
 		       struct sxrcdv_fault_counts *counts, size_t length)
 {
 	struct sxrcdv_fault_counts result;
-	union message m;
-	int err = counts ? begin_request(&m, context, SXRC_CMD_FAULT_GET) : EINVAL;
+	struct call c;
 
-	if (err)
-		return err;
+	if (!counts)
+		return EINVAL;
 
-	put_nonzero(&m, SXRC_A_RULE, rule);
-	err = call(&m) ?: get(&m, SXRC_A_MATCHED, &result.matched, sizeof(result.matched)) ?:
-	      get(&m, SXRC_A_HITS, &result.hits, sizeof(result.hits));
-	if (!err)
+	c = begin_request(context, SXRC_CMD_FAULT_GET);
+	put_nonzero(&c, SXRC_A_RULE, rule);
+	send_request(&c);
+	get(&c, SXRC_A_MATCHED, &result.matched, sizeof(result.matched));
+	get(&c, SXRC_A_HITS, &result.hits, sizeof(result.hits));
+	if (!c.err)
 		sxrc_copy_extensible(counts, length, &result, sizeof(result));
-	return err;
+	return end(&c);
 }
 
 int sxrcdv_flush_faults(struct ibv_context *context)
 {
-	union message m;
+	struct call c = begin_request(context, SXRC_CMD_FAULT_FLUSH);
 
-	return begin_request(&m, context, SXRC_CMD_FAULT_FLUSH) ?: call(&m);
+	send_request(&c);
+	return end(&c);
 }
 
 int sxrcdv_inject(struct ibv_context *context, enum sxrcdv_injection injection, uint32_t qp_num)
 {
-	union message m;
-	int err = begin_request(&m, context, SXRC_CMD_INJECT);
+	struct call c = begin_request(context, SXRC_CMD_INJECT);
 
-	if (err)
-		return err;
-
-	put_nonzero(&m, SXRC_A_INJECTION, injection);
-	put_nonzero(&m, SXRC_A_QPN, qp_num);
-	return call_checked(&m);
+	put_nonzero(&c, SXRC_A_INJECTION, injection);
+	put_nonzero(&c, SXRC_A_QPN, qp_num);
+	send_request(&c);
+	return end(&c);
 }

@@ -25,8 +25,6 @@
 #define WR_FLUSH_OFFSET \
 	(offsetof(struct ibv_qp_ex, wr_atomic_write) + sizeof(sxrc_wr_flush_fn))
 
-typedef void (*verb_fn)(void);
-
 struct match_entry {
 	void *driver_data;
 	uint64_t driver_id;
@@ -55,10 +53,11 @@ struct library_device {
 };
 
 /*
- * Written only by the constructor. A "whole" context is the library's struct
+ * Written only while registering. A "whole" context is the library's struct
  * verbs_context, which grows at its front and ends with the ibv_context.
  */
 static struct {
+	const struct sxrc_verbs *verbs;
 	void (*register_driver)(const struct driver *driver);
 	void *(*alloc_context)(struct ibv_device *device, int fd, size_t size,
 			       void *offset, uint32_t driver_id);
@@ -70,55 +69,8 @@ static struct {
 	verb_fn table[MAX_SLOTS];	/* our verbs, in the library's order */
 } library;
 
-/* The library copies most slots of its table to a field of the public header. */
-#define MIRROR(field)	((ptrdiff_t)offsetof(struct verbs_context, field))
-#define CLASSIC(field)	MIRROR(context.ops.field)
-#define COMPAT(field)	CLASSIC(_compat_##field)
-
 /* Release 59 put three fields in front of those that release 44 has. */
 #define REG_MR_EX	(MIRROR(query_port) - 3 * (ptrdiff_t)sizeof(verb_fn))
-
-static const struct {
-	ptrdiff_t mirror;
-	verb_fn verb;
-} mirrored_verbs[] = {
-	{ MIRROR(query_device_ex),	(verb_fn)sxrc_query_device },
-	{ MIRROR(query_rt_values),	(verb_fn)sxrc_query_rt_values },
-	{ COMPAT(alloc_pd),		(verb_fn)sxrc_alloc_pd },
-	{ COMPAT(dealloc_pd),		(verb_fn)sxrc_dealloc_pd },
-	{ MIRROR(open_xrcd),		(verb_fn)sxrc_open_xrcd },
-	{ MIRROR(close_xrcd),		(verb_fn)sxrc_close_xrcd },
-	{ COMPAT(reg_mr),		(verb_fn)sxrc_reg_mr },
-	{ COMPAT(rereg_mr),		(verb_fn)sxrc_rereg_mr },
-	{ COMPAT(dereg_mr),		(verb_fn)sxrc_dereg_mr },
-	{ CLASSIC(alloc_mw),		(verb_fn)sxrc_alloc_mw },
-	{ CLASSIC(bind_mw),		(verb_fn)sxrc_bind_mw },
-	{ CLASSIC(dealloc_mw),		(verb_fn)sxrc_dealloc_mw },
-	{ COMPAT(create_ah),		(verb_fn)sxrc_create_ah },
-	{ COMPAT(destroy_ah),		(verb_fn)sxrc_destroy_ah },
-	{ COMPAT(attach_mcast),		(verb_fn)sxrc_attach_mcast },
-	{ COMPAT(detach_mcast),		(verb_fn)sxrc_detach_mcast },
-	{ COMPAT(create_cq),		(verb_fn)sxrc_create_cq },
-	{ COMPAT(resize_cq),		(verb_fn)sxrc_resize_cq },
-	{ COMPAT(destroy_cq),		(verb_fn)sxrc_destroy_cq },
-	{ CLASSIC(poll_cq),		(verb_fn)sxrc_poll_cq },
-	{ CLASSIC(req_notify_cq),	(verb_fn)sxrc_req_notify_cq },
-	{ COMPAT(create_srq),		(verb_fn)sxrc_create_srq },
-	{ MIRROR(create_srq_ex),	(verb_fn)sxrc_create_srq_ex },
-	{ COMPAT(modify_srq),		(verb_fn)sxrc_modify_srq },
-	{ COMPAT(query_srq),		(verb_fn)sxrc_query_srq },
-	{ MIRROR(get_srq_num),		(verb_fn)sxrc_get_srq_num },
-	{ COMPAT(destroy_srq),		(verb_fn)sxrc_destroy_srq },
-	{ CLASSIC(post_srq_recv),	(verb_fn)sxrc_post_srq_recv },
-	{ COMPAT(create_qp),		(verb_fn)sxrc_create_qp },
-	{ MIRROR(create_qp_ex),		(verb_fn)sxrc_create_qp_ex },
-	{ MIRROR(open_qp),		(verb_fn)sxrc_open_qp },
-	{ COMPAT(modify_qp),		(verb_fn)sxrc_modify_qp },
-	{ COMPAT(query_qp),		(verb_fn)sxrc_query_qp },
-	{ COMPAT(destroy_qp),		(verb_fn)sxrc_destroy_qp },
-	{ CLASSIC(post_send),		(verb_fn)sxrc_post_send },
-	{ CLASSIC(post_recv),		(verb_fn)sxrc_post_recv },
-};
 
 static void *whole_context(struct ibv_context *context)
 {
@@ -147,7 +99,7 @@ static void *alloc_context(struct ibv_device *device, int fd, void *data)
 		return NULL;
 
 	context = (struct sxrc_context *)(whole + library.context_offset);
-	err = sxrc_init_context(context);
+	err = library.verbs->init_context(context);
 	if (err) {
 		free_context(&context->ibv);
 		return sxrc_fail(NULL, err);
@@ -331,16 +283,16 @@ static bool install(size_t slot, verb_fn verb)
 
 static bool find_slots(struct ibv_context *context)
 {
-	size_t i, create_cq_ex;
+	const struct sxrc_verbs *verbs = library.verbs;
+	size_t create_cq_ex;
 
 	number_slots(context);
-	for (i = 0; i < ARRAY_SIZE(mirrored_verbs); i++)
-		if (!install(mirrored_slot(context, mirrored_verbs[i].mirror),
-			     mirrored_verbs[i].verb))
+	for (const struct sxrc_mirrored_verb *v = verbs->mirrored; v->verb; v++)
+		if (!install(mirrored_slot(context, v->mirror), v->verb))
 			return false;
 
 	if (has_mirror(REG_MR_EX) &&
-	    !install(mirrored_slot(context, REG_MR_EX), (verb_fn)sxrc_reg_mr_ex))
+	    !install(mirrored_slot(context, REG_MR_EX), verbs->reg_mr_ex))
 		return false;
 
 	/*
@@ -351,8 +303,8 @@ static bool find_slots(struct ibv_context *context)
 	if (mirrored_slot(context, MIRROR(ibv_create_flow)) != create_cq_ex + 1)
 		return false;
 
-	return install(create_cq_ex, (verb_fn)sxrc_create_cq_ex) &&
-	       install(called_slot(context, call_query_port), (verb_fn)sxrc_query_port) &&
+	return install(create_cq_ex, verbs->create_cq_ex) &&
+	       install(called_slot(context, call_query_port), verbs->query_port) &&
 	       install(called_slot(context, ibv_close_device), (verb_fn)free_context);
 }
 
@@ -390,11 +342,13 @@ static const char *discover(void)
 	return NULL;
 }
 
-static void __attribute__((constructor)) register_provider(void)
+void sxrc_library_register(const struct sxrc_verbs *verbs)
 {
 	int saved_errno = errno;
-	const char *unknown = discover();
+	const char *unknown;
 
+	library.verbs = verbs;
+	unknown = discover();
 	if (unknown)
 		fprintf(stderr,
 			"libsxrc: this libibverbs has an unknown %s, so sxrc devices are not listed. Use libibverbs %u to %u, or a newer sxrc.\n",

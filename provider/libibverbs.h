@@ -7,6 +7,7 @@
 #define SXRC_LIBIBVERBS_H
 
 #include <stdbool.h>
+#include <stddef.h>
 
 #include <infiniband/verbs.h>
 
@@ -49,5 +50,31 @@ bool sxrc_library_has_flush(void);
 
 /* Makes ibv_qp_to_qp_ex() accept @qp, and installs @flush if it has a place. */
 void sxrc_library_extend_qp(struct sxrc_library_qp *qp, sxrc_wr_flush_fn flush);
+
+typedef void (*verb_fn)(void);
+
+/* The library copies most slots of its table to a field of the public header. */
+#define MIRROR(field)	((ptrdiff_t)offsetof(struct verbs_context, field))
+#define CLASSIC(field)	MIRROR(context.ops.field)
+#define COMPAT(field)	CLASSIC(_compat_##field)
+
+struct sxrc_mirrored_verb {
+	ptrdiff_t mirror;
+	verb_fn verb;
+};
+
+struct sxrc_context;
+
+struct sxrc_verbs {
+	const struct sxrc_mirrored_verb *mirrored;	/* ends with an empty entry */
+	/* The slots of these are found in other ways. */
+	verb_fn reg_mr_ex;
+	verb_fn create_cq_ex;
+	verb_fn query_port;
+	int (*init_context)(struct sxrc_context *context);
+};
+
+/* Claims sxrc devices for @verbs, or prints why it cannot. */
+void sxrc_library_register(const struct sxrc_verbs *verbs);
 
 #endif /* SXRC_LIBIBVERBS_H */

@@ -286,20 +286,3 @@ int sxrc_destroy_qp(struct ibv_qp *ibv)
 	free(qp);
 	return 0;
 }
-
-/* Makes the kernel look at the QP's rings: a POST_SEND with nothing in it. */
-int sxrc_qp_doorbell(struct ibv_qp *qp)
-{
-	struct ib_uverbs_post_send req = {
-		.qp_handle = qp->handle,
-		.wqe_size = sizeof(struct ib_uverbs_send_wr),
-	};
-	struct ib_uverbs_post_send_resp resp;
-	struct sxrc_command cmd = {
-		.number = IB_USER_VERBS_CMD_POST_SEND,
-		.in = SXRC_BUFFER(req),
-		.out = SXRC_BUFFER(resp),
-	};
-
-	return sxrc_execute(qp->context, &cmd);
-}

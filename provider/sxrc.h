@@ -197,7 +197,6 @@ struct ibv_qp *sxrc_open_qp(struct ibv_context *context,
 			    struct ibv_qp_open_attr *attr);
 int sxrc_destroy_qp(struct ibv_qp *qp);
 void sxrc_qp_purge(struct ibv_qp *qp);
-int sxrc_qp_doorbell(struct ibv_qp *qp);
 
 /* qp_attr.c */
 int sxrc_modify_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int mask);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
 /*
  * Every difference between the supported kernels. The rest of the module is
- * written against the newest interface; probe.sh finds out what is missing.
+ * written against the newest interface; features.sh finds out what is missing.
  */
 #ifndef SXRC_COMPAT_COMPAT_H
 #define SXRC_COMPAT_COMPAT_H
@@ -14,7 +14,7 @@
 #include <rdma/ib_umem.h>
 #include <rdma/uverbs_ioctl.h>
 
-#include "probes.h"
+#include "features.h"
 
 #ifdef HAVE_LINUX_UNALIGNED
 #include <linux/unaligned.h>

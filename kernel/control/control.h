@@ -56,9 +56,9 @@ int sxrc_fault_flush(struct sk_buff *skb, struct genl_info *info);
 /* inject.c */
 int sxrc_inject(struct sk_buff *skb, struct genl_info *info);
 
-/* probes.c */
-int sxrc_probes_attach(void);
-void sxrc_probes_detach(void);
+/* events.c */
+int sxrc_events_attach(void);
+void sxrc_events_detach(void);
 
 /* stream.c */
 int sxrc_stream_start(struct sk_buff *skb, struct genl_info *info);

@@ -152,7 +152,7 @@ static int add_stream(struct genl_info *info, struct stream *stream)
 		GENL_SET_ERR_MSG(info, "too many traces are running");
 		return -EBUSY;
 	}
-	err = stream_count ? 0 : sxrc_probes_attach();
+	err = stream_count ? 0 : sxrc_events_attach();
 	if (err) {
 		GENL_SET_ERR_MSG(info, "cannot attach to tracepoints (is CONFIG_TRACEPOINTS set?)");
 		return err;
@@ -230,7 +230,7 @@ static void remove_stream(struct stream *stream)
 	lockdep_assert_held(&streams_lock);
 	list_del_rcu(&stream->node);
 	if (!--stream_count)
-		sxrc_probes_detach();
+		sxrc_events_detach();
 	synchronize_rcu();
 	cancel_delayed_work_sync(&stream->work);
 	__skb_queue_purge(&stream->queue);

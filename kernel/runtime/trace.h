@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
 /*
  * Tracepoints, for perf, bpftrace and ftrace as system "sxrc", and for "sxrc trace"
- * through control/probes.c. Whoever fires one for a QP owns that QP.
+ * through control/events.c. Whoever fires one for a QP owns that QP.
  */
 #undef TRACE_SYSTEM
 #define TRACE_SYSTEM sxrc

@@ -4,10 +4,12 @@
 # $(VERBS_TEST_LIB), followed by $(VERBS_TEST_LIBS).
 
 VERBS_TEST_LIB := $(BUILD)/obj/tests/verbs/libtest.a
-VERBS_TEST_LIBS := -L$(BUILD)/lib -lsxrc -libverbs -pthread
+VERBS_TEST_LIBS := -L$(BUILD)/lib -lsxrc -libverbs -lnl-3 -pthread
 VERBS_TESTS := $(patsubst tests/verbs/%.c,$(BUILD)/tests/verbs_%,$(wildcard tests/verbs/*.c))
 
 TEST_PROGRAMS += $(VERBS_TESTS)
+
+$(BUILD)/obj/tests/verbs/lib/netlink.o: override CFLAGS += $(NL_CFLAGS)
 
 $(VERBS_TEST_LIB): $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/verbs/lib/*.c)) \
 		| $(BUILD)/lib/libsxrc.so

@@ -5,7 +5,6 @@
 TOOL_SOURCES := $(wildcard tools/sxrc/*.c kernel/wire/*.c)
 TOOL_OBJECTS := $(TOOL_SOURCES:%.c=$(BUILD)/obj/%.o)
 
-NL_CFLAGS ?= -isystem /usr/include/libnl3
 TOOL_CFLAGS := -D_GNU_SOURCE= -DSXRC_VERSION='"$(VERSION)"' -Itools/userspace -Ikernel \
 	$(NL_CFLAGS)
 

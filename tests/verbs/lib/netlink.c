@@ -2,13 +2,13 @@
 #include "test.h"
 
 #include <linux/genetlink.h>
+#include <netlink/attr.h>
+#include <netlink/msg.h>
 #include <rdma/rdma_netlink.h>
 #include <rdma/sxrc_netlink.h>
 
-#define for_each_attribute(a, start, end) \
-	for (a = (void *)(start); (void *)a < (end); a = (void *)a + NLA_ALIGN(a->nla_len))
-
-struct message {
+/* The sockets are plain ones: tests bind them, and make their system calls fail. */
+struct answer {
 	struct nlmsghdr header;
 	char body[8192];
 };
@@ -21,73 +21,65 @@ int netlink_open(void)
 	return netlink;
 }
 
-static void begin(struct message *message, enum rdma_nldev_command command)
+static struct nl_msg *rdma_request(enum rdma_nldev_command command)
 {
-	message->header = (struct nlmsghdr) {
-		.nlmsg_len = NLMSG_HDRLEN,
-		.nlmsg_type = RDMA_NL_GET_TYPE(RDMA_NL_NLDEV, command),
-		.nlmsg_flags = NLM_F_REQUEST,
-	};
+	return must(nlmsg_alloc_simple(RDMA_NL_GET_TYPE(RDMA_NL_NLDEV, command), NLM_F_REQUEST));
 }
 
-static void add(struct message *message, uint16_t type, const void *data, size_t size)
+static struct nl_msg *generic_request(uint16_t family, uint8_t command, int type, const char *text)
 {
-	struct nlattr *attribute = (void *)message + message->header.nlmsg_len;
+	struct nl_msg *request = must(nlmsg_alloc_simple(family, NLM_F_REQUEST));
+	struct genlmsghdr header = { .cmd = command, .version = 1 };
 
-	*attribute = (struct nlattr) { NLA_HDRLEN + size, type };
-	memcpy(attribute + 1, data, size);
-	message->header.nlmsg_len += NLA_ALIGN(attribute->nla_len);
+	ok(nlmsg_append(request, &header, sizeof(header), NLMSG_ALIGNTO));
+	ok(nla_put_string(request, type, text));
+	return request;
+}
+
+/* Frees @request. The kernel has answered once it is sent, unless it has nothing to say. */
+static int ask(int netlink, struct nl_msg *request, struct answer *answer)
+{
+	int err = 0;
+
+	answer->header = (struct nlmsghdr) {};
+	if (send(netlink, nlmsg_hdr(request), nlmsg_hdr(request)->nlmsg_len, 0) < 0)
+		err = errno;
+	else if (recv(netlink, answer, sizeof(*answer), MSG_DONTWAIT) < 0)
+		err = errno == EAGAIN ? 0 : errno;
+	else if (answer->header.nlmsg_type == NLMSG_ERROR)
+		err = -*(int *)nlmsg_data(&answer->header);
+	nlmsg_free(request);
+	return err;
 }
 
 void netlink_add_link(int netlink, const char *name, const char *interface)
 {
-	struct message message;
+	struct nl_msg *request = rdma_request(RDMA_NLDEV_CMD_NEWLINK);
+	struct answer answer;
 
-	begin(&message, RDMA_NLDEV_CMD_NEWLINK);
-	add(&message, RDMA_NLDEV_ATTR_DEV_NAME, name, strlen(name) + 1);
-	add(&message, RDMA_NLDEV_ATTR_LINK_TYPE, "sxrc", sizeof("sxrc"));
-	add(&message, RDMA_NLDEV_ATTR_NDEV_NAME, interface, strlen(interface) + 1);
-	send(netlink, &message, message.header.nlmsg_len, 0);
-}
-
-/* Sends a generic request that has one string, and receives the answer in its place. */
-static int ask(int netlink, struct message *message, uint16_t family, uint8_t command,
-	       uint16_t type, const char *text)
-{
-	message->header = (struct nlmsghdr) {
-		.nlmsg_len = NLMSG_HDRLEN + GENL_HDRLEN,
-		.nlmsg_type = family,
-		.nlmsg_flags = NLM_F_REQUEST,
-	};
-	memcpy(message->body, &(struct genlmsghdr) { .cmd = command, .version = 1 }, GENL_HDRLEN);
-	add(message, type, text, strlen(text) + 1);
-	if (send(netlink, message, message->header.nlmsg_len, 0) < 0)
-		return errno;
-	/* The kernel has answered by now, unless it has nothing to say. */
-	if (recv(netlink, message, sizeof(*message), MSG_DONTWAIT) < 0)
-		return errno == EAGAIN ? 0 : errno;
-	return message->header.nlmsg_type == NLMSG_ERROR ? -*(int *)NLMSG_DATA(message) : 0;
+	ok(nla_put_string(request, RDMA_NLDEV_ATTR_DEV_NAME, name));
+	ok(nla_put_string(request, RDMA_NLDEV_ATTR_LINK_TYPE, "sxrc"));
+	ok(nla_put_string(request, RDMA_NLDEV_ATTR_NDEV_NAME, interface));
+	ask(netlink, request, &answer);
 }
 
 int control_open(uint16_t *family)
 {
 	int netlink = socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_GENERIC);
-	struct message message;
-	struct nlattr *a;
+	struct answer answer;
 
-	ok(ask(netlink, &message, GENL_ID_CTRL, CTRL_CMD_GETFAMILY, CTRL_ATTR_FAMILY_NAME,
-	       SXRC_GENL_NAME));
-	for_each_attribute(a, message.body + GENL_HDRLEN, (void *)&message + message.header.nlmsg_len)
-		if (a->nla_type == CTRL_ATTR_FAMILY_ID)
-			memcpy(family, a + 1, sizeof(*family));
+	ok(ask(netlink, generic_request(GENL_ID_CTRL, CTRL_CMD_GETFAMILY, CTRL_ATTR_FAMILY_NAME,
+					SXRC_GENL_NAME), &answer));
+	*family = nla_get_u16(must(nlmsg_find_attr(&answer.header, GENL_HDRLEN, CTRL_ATTR_FAMILY_ID)));
 	return netlink;
 }
 
 int control_start_trace(int netlink, uint16_t family, const char *device)
 {
-	struct message message;
+	struct answer answer;
 
-	return ask(netlink, &message, family, SXRC_CMD_TRACE_START, SXRC_A_DEVICE, device);
+	return ask(netlink, generic_request(family, SXRC_CMD_TRACE_START, SXRC_A_DEVICE, device),
+		   &answer);
 }
 
 static uint32_t device_index(const char *name)
@@ -99,43 +91,34 @@ static uint32_t device_index(const char *name)
 	return index;
 }
 
-/* Walks the answer, and the tables within it. */
-static void parse(struct counters *counters, void *start, void *end)
+static void add_counter(struct counters *counters, struct nlattr *entry)
 {
-	struct nlattr *a;
+	struct nlattr *fields[RDMA_NLDEV_ATTR_MAX];
 
-	for_each_attribute(a, start, end) {
-		switch (a->nla_type & NLA_TYPE_MASK) {
-		case RDMA_NLDEV_ATTR_STAT_HWCOUNTERS:
-		case RDMA_NLDEV_ATTR_STAT_HWCOUNTER_ENTRY:
-			parse(counters, a + 1, (void *)a + a->nla_len);
-			break;
-		case RDMA_NLDEV_ATTR_STAT_HWCOUNTER_ENTRY_NAME:
-			check(counters->count < MAX_COUNTERS);
-			snprintf(counters->names[counters->count], sizeof(*counters->names), "%s",
-				 (char *)(a + 1));
-			break;
-		case RDMA_NLDEV_ATTR_STAT_HWCOUNTER_ENTRY_VALUE:
-			memcpy(&counters->values[counters->count++], a + 1, sizeof(uint64_t));
-		}
-	}
+	check(counters->count < MAX_COUNTERS);
+	ok(nla_parse_nested(fields, RDMA_NLDEV_ATTR_MAX - 1, entry, NULL));
+	nla_strlcpy(counters->names[counters->count], fields[RDMA_NLDEV_ATTR_STAT_HWCOUNTER_ENTRY_NAME],
+		    sizeof(*counters->names));
+	counters->values[counters->count++] =
+		nla_get_u64(fields[RDMA_NLDEV_ATTR_STAT_HWCOUNTER_ENTRY_VALUE]);
 }
 
 void read_counters(const char *role, struct counters *counters)
 {
-	uint32_t device = device_index(end_setting(role, "DEV")), port = 1;
-	int netlink = netlink_open();
-	struct message message;
+	struct nl_msg *request = rdma_request(RDMA_NLDEV_CMD_STAT_GET);
+	int netlink = netlink_open(), rest;
+	struct nlattr *table, *entry;
+	struct answer answer;
 
-	begin(&message, RDMA_NLDEV_CMD_STAT_GET);
-	add(&message, RDMA_NLDEV_ATTR_DEV_INDEX, &device, sizeof(device));
-	add(&message, RDMA_NLDEV_ATTR_PORT_INDEX, &port, sizeof(port));
-	check(send(netlink, &message, message.header.nlmsg_len, 0) > 0);
-	check(recv(netlink, &message, sizeof(message), 0) > 0);
+	ok(nla_put_u32(request, RDMA_NLDEV_ATTR_DEV_INDEX, device_index(end_setting(role, "DEV"))));
+	ok(nla_put_u32(request, RDMA_NLDEV_ATTR_PORT_INDEX, 1));
+	ok(ask(netlink, request, &answer));
 	close(netlink);
-	check(message.header.nlmsg_type != NLMSG_ERROR);
+
+	table = must(nlmsg_find_attr(&answer.header, 0, RDMA_NLDEV_ATTR_STAT_HWCOUNTERS));
 	counters->count = 0;
-	parse(counters, message.body, (void *)&message + message.header.nlmsg_len);
+	nla_for_each_nested(entry, table, rest)
+		add_counter(counters, entry);
 }
 
 uint64_t counter(const char *role, const char *name)

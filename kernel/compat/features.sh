@@ -1,6 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-# Usage: probe.sh COMPILER [FLAG...]
+# Usage: features.sh COMPILER [FLAG...]
 #
 # Prints a header that says which interfaces the kernel has. Distributions
 # backport them, so a version number would not tell.
@@ -27,7 +27,7 @@ fi
 
 while read -r name statement; do
 	compiles "$statement" "$@" 2>/dev/null && echo "#define HAVE_$name" &
-done <<'PROBES' | sort
+done <<'FEATURES' | sort
 COUNTER_INIT ops->counter_init(any)
 COUNTER_PORT ops->counter_unbind_qp(any, 1)
 CREATE_CQ_BUNDLE ops->create_cq(any, any, (struct uverbs_attr_bundle *)any)
@@ -42,4 +42,4 @@ TUNNEL_RELEASE_SOCK udp_tunnel_sock_release((struct sock *)any)
 TUNNEL_SETUP_SOCK setup_udp_tunnel_sock(any, (struct sock *)any, any)
 UMEM_GET_VA ib_umem_get_va(any, 0, 0, 0)
 VM_FLAGS_SET vm_flags_set(any, 0)
-PROBES
+FEATURES

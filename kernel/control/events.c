@@ -177,18 +177,18 @@ static int count_attached(int err)
 	return err;
 }
 
-int sxrc_probes_attach(void)
+int sxrc_events_attach(void)
 {
 	int err = ATTACH(post) ?: ATTACH(send) ?: ATTACH(receive) ?: ATTACH(fault) ?:
 		  ATTACH(timer) ?: ATTACH(state) ?: ATTACH(completion) ?: ATTACH(failure) ?:
 		  ATTACH(destroy);
 
 	if (err)
-		sxrc_probes_detach();
+		sxrc_events_detach();
 	return err;
 }
 
-void sxrc_probes_detach(void)
+void sxrc_events_detach(void)
 {
 	if (attached > 0)
 		unregister_trace_sxrc_post(on_post, NULL);
