@@ -136,10 +136,10 @@ static int sxrc_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 {
 	int err;
 
-	if (!sxrc_qp_pause(ibqp))
+	if (!sxrc_ib_qp_stop(ibqp))
 		return -EINVAL;
 	err = modify(to_sxrc_ib_qp(ibqp), attr, mask);
-	sxrc_qp_unpause(ibqp);
+	sxrc_ib_qp_resume(ibqp);
 	return err;
 }
 
@@ -173,7 +173,7 @@ static int sxrc_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 			 struct ib_qp_init_attr *init)
 {
 	struct sxrc_ib_qp *handle = to_sxrc_ib_qp(ibqp);
-	struct sxrc_qp *qp = sxrc_qp_pause(ibqp);
+	struct sxrc_qp *qp = sxrc_ib_qp_stop(ibqp);
 
 	*attr = (struct ib_qp_attr) {
 		.qp_state = IB_QPS_ERR,
@@ -196,7 +196,7 @@ static int sxrc_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 
 	query(handle, attr);
 	init->sq_sig_type = qp->engine.signal_all ? IB_SIGNAL_ALL_WR : IB_SIGNAL_REQ_WR;
-	sxrc_qp_unpause(ibqp);
+	sxrc_ib_qp_resume(ibqp);
 	return 0;
 }
 

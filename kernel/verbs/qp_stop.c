@@ -4,7 +4,7 @@
 #include "verbs/verbs.h"
 
 /* Stop a QP for a verb. Returns NULL, holding nothing, if it has been destroyed. */
-struct sxrc_qp *sxrc_qp_pause(struct ib_qp *ibqp)
+struct sxrc_qp *sxrc_ib_qp_stop(struct ib_qp *ibqp)
 {
 	struct sxrc_ib_qp *handle = to_sxrc_ib_qp(ibqp);
 
@@ -17,7 +17,7 @@ struct sxrc_qp *sxrc_qp_pause(struct ib_qp *ibqp)
 	return handle->qp;
 }
 
-void sxrc_qp_unpause(struct ib_qp *ibqp)
+void sxrc_ib_qp_resume(struct ib_qp *ibqp)
 {
 	struct sxrc_ib_qp *handle = to_sxrc_ib_qp(ibqp);
 
@@ -31,12 +31,12 @@ void sxrc_qp_fail(struct sxrc_qp *qp, enum sxrc_reason reason, const char *cause
 	struct sxrc_engine *e = &qp->engine;
 
 	lockdep_assert_held(&qp->dev->qps_lock);
-	sxrc_qp_pause(qp->ibqp);
+	sxrc_ib_qp_stop(qp->ibqp);
 	sxrc_route_release(&qp->route);
 	/* The MAD layer treats an event on its QP as a bug, and goes with the device. */
 	if (e->state != IB_QPS_RESET && e->state != IB_QPS_ERR && e->qpn != SXRC_GSI_QPN)
 		sxrc_engine_fail(e, sxrc_explain(e, reason, "failed: %s", cause));
-	sxrc_qp_unpause(qp->ibqp);
+	sxrc_ib_qp_resume(qp->ibqp);
 }
 
 void sxrc_device_fail_qps(struct sxrc_device *dev, enum sxrc_reason reason, const char *cause)
@@ -60,9 +60,9 @@ void sxrc_device_release_routes(struct sxrc_device *dev)
 
 	mutex_lock(&dev->qps_lock);
 	xa_for_each(&dev->qps, qpn, qp) {
-		sxrc_qp_pause(qp->ibqp);
+		sxrc_ib_qp_stop(qp->ibqp);
 		sxrc_route_release(&qp->route);
-		sxrc_qp_unpause(qp->ibqp);
+		sxrc_ib_qp_resume(qp->ibqp);
 		cond_resched();
 	}
 	mutex_unlock(&dev->qps_lock);

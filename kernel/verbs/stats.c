@@ -129,7 +129,7 @@ static int sxrc_counter_dealloc(struct rdma_counter *counter)
 
 static int sxrc_counter_bind_qp(struct rdma_counter *counter, struct ib_qp *ibqp, u32 port)
 {
-	struct sxrc_qp *qp = sxrc_qp_pause(ibqp);
+	struct sxrc_qp *qp = sxrc_ib_qp_stop(ibqp);
 	int err = 0;
 
 	if (!qp)
@@ -144,19 +144,19 @@ static int sxrc_counter_bind_qp(struct rdma_counter *counter, struct ib_qp *ibqp
 		qp->counter = bound_of(counter)->counts;
 		ibqp->counter = counter;
 	}
-	sxrc_qp_unpause(ibqp);
+	sxrc_ib_qp_resume(ibqp);
 	return err;
 }
 
 static int sxrc_counter_unbind_qp(struct ib_qp *ibqp, u32 port)
 {
-	struct sxrc_qp *qp = sxrc_qp_pause(ibqp);
+	struct sxrc_qp *qp = sxrc_ib_qp_stop(ibqp);
 	int err = ibqp->counter ? 0 : -EINVAL;
 
 	ibqp->counter = NULL;
 	if (qp) {
 		qp->counter = qp->dev->counts;
-		sxrc_qp_unpause(ibqp);
+		sxrc_ib_qp_resume(ibqp);
 	}
 	return err;
 }
@@ -181,11 +181,21 @@ static int put_protocol_state(struct sk_buff *msg, const struct sxrc_engine *e)
 		rdma_nl_put_driver_u32(msg, "rnr_retries", r->rnr_retries)) ? -EMSGSIZE : 0;
 }
 
+static const char * const waits[] = {
+	[SXRC_AGAIN] = "turn",
+	[SXRC_WAIT_POST] = "post",
+	[SXRC_WAIT_WINDOW] = "window",
+	[SXRC_WAIT_TIME] = "time",
+	[SXRC_WAIT_LINK] = "link",
+	[SXRC_WAIT_VERB] = "verb",
+};
+
 static int put_details(struct sk_buff *msg, const struct sxrc_qp *qp)
 {
 	struct nlattr *table = nla_nest_start(msg, RDMA_NLDEV_ATTR_DRIVER);
 	int err = table ? put_protocol_state(msg, &qp->engine) : -EMSGSIZE;
 
+	err = err ?: rdma_nl_put_driver_string(msg, "waits_for", waits[qp->schedule.wait]);
 	for (int i = 0; i < SXRC_NUM_COUNTERS && !err; i++)
 		err = rdma_nl_put_driver_u64(msg, descs[i].name, qp->counts.values[i]);
 
@@ -198,13 +208,13 @@ static int put_details(struct sk_buff *msg, const struct sxrc_qp *qp)
 
 static int sxrc_fill_res_qp_entry(struct sk_buff *msg, struct ib_qp *ibqp)
 {
-	struct sxrc_qp *qp = sxrc_qp_pause(ibqp);
+	struct sxrc_qp *qp = sxrc_ib_qp_stop(ibqp);
 	int err;
 
 	if (!qp)
 		return 0;
 	err = put_details(msg, qp);
-	sxrc_qp_unpause(ibqp);
+	sxrc_ib_qp_resume(ibqp);
 	return err;
 }
 

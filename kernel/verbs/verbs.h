@@ -86,8 +86,8 @@ int sxrc_qp_cache_init(void);
 void sxrc_qp_cache_exit(void);
 
 /* qp_stop.c */
-struct sxrc_qp *sxrc_qp_pause(struct ib_qp *ibqp);
-void sxrc_qp_unpause(struct ib_qp *ibqp);
+struct sxrc_qp *sxrc_ib_qp_stop(struct ib_qp *ibqp);
+void sxrc_ib_qp_resume(struct ib_qp *ibqp);
 void sxrc_qp_fail(struct sxrc_qp *qp, enum sxrc_reason reason, const char *cause);
 void sxrc_device_fail_qps(struct sxrc_device *dev, enum sxrc_reason reason, const char *cause);
 void sxrc_device_release_routes(struct sxrc_device *dev);

@@ -3,7 +3,7 @@
 #
 # The verbs, through the programs in tests/verbs. Building a topology costs more
 # than most cases do, so a test runs many.
-on 'one veth' test_data_path test_nothing_lost
+on 'one veth' test_data_path test_nothing_lost test_schedule
 on veth test_packets
 on veth+ipv6 test_ipv6
 on veth+lossy test_loss
@@ -24,6 +24,10 @@ test_nothing_lost() {
 	else
 		verbs_losses '*-rc' '*-xrc' '*-uc' oversized_datagram
 	fi
+}
+
+test_schedule() {
+	verbs_schedule
 }
 
 steady_log() {
