@@ -14,7 +14,7 @@ static bool has_joined(struct in_device *in_dev, __be32 group)
 	return entry;
 }
 
-int sxrc_group_join(struct net_device *ndev, const u8 *group)
+static int subscribe(struct net_device *ndev, const u8 *group)
 {
 	const struct in6_addr *address = (const struct in6_addr *)group;
 	struct in_device *in_dev = __in_dev_get_rtnl(ndev);
@@ -29,7 +29,7 @@ int sxrc_group_join(struct net_device *ndev, const u8 *group)
 	return has_joined(in_dev, address->s6_addr32[3]) ? 0 : -ENOMEM;
 }
 
-void sxrc_group_leave(struct net_device *ndev, const u8 *group)
+static void unsubscribe(struct net_device *ndev, const u8 *group)
 {
 	const struct in6_addr *address = (const struct in6_addr *)group;
 	struct in_device *in_dev = __in_dev_get_rtnl(ndev);
@@ -38,4 +38,53 @@ void sxrc_group_leave(struct net_device *ndev, const u8 *group)
 		ipv6_dev_mc_dec(ndev, address);
 	else if (in_dev)
 		ip_mc_dec_group(in_dev, address->s6_addr32[3]);
+}
+
+static void suspend(struct sxrc_membership *m)
+{
+	if (m->joined)
+		unsubscribe(m->joined->ndev, m->group.raw);
+	m->joined = NULL;
+}
+
+int sxrc_group_join(struct sxrc_membership *m, const struct sxrc_interface *interface,
+		    const union ib_gid *group)
+{
+	int err = subscribe(interface->ndev, group->raw);
+
+	if (err)
+		return err;
+	m->group = *group;
+	m->netns = sxrc_interface_netns(interface);
+	m->ifindex = interface->ifindex;
+	m->joined = interface;
+	list_add(&m->node, &interface->port->memberships);
+	return 0;
+}
+
+void sxrc_group_leave(struct sxrc_membership *m)
+{
+	suspend(m);
+	list_del(&m->node);
+}
+
+void sxrc_groups_suspend(const struct sxrc_interface *interface)
+{
+	struct sxrc_membership *m;
+
+	list_for_each_entry(m, &interface->port->memberships, node) {
+		if (m->joined == interface)
+			suspend(m);
+	}
+}
+
+void sxrc_groups_rejoin(const struct sxrc_interface *interface)
+{
+	struct sxrc_membership *m;
+
+	list_for_each_entry(m, &interface->port->memberships, node) {
+		if (!m->joined && m->netns == sxrc_interface_netns(interface) &&
+		    m->ifindex == interface->ifindex && !subscribe(interface->ndev, m->group.raw))
+			m->joined = interface;
+	}
 }

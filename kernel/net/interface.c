@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-#include "net/interface.h"
+#include "net/group.h"
 
 #define for_each_interface(interface, port) \
 	list_for_each_entry_rcu(interface, &(port)->interfaces, port_node, lockdep_rtnl_is_held())
@@ -72,12 +72,21 @@ struct sxrc_destination sxrc_destination_find(const struct sxrc_listener *listen
 int sxrc_interface_add(struct sxrc_port *port, struct net_device *ndev)
 {
 	struct sxrc_interface *interface = kzalloc(sizeof(*interface), GFP_KERNEL), *younger;
-	struct sxrc_listener *listener = interface ? sxrc_listener_open(ndev) : ERR_PTR(-ENOMEM);
+	struct sxrc_listener *listener;
+	int err;
 
+	if (!interface)
+		return -ENOMEM;
+	err = sock_create_kern(dev_net(port->ndev), AF_INET, SOCK_DGRAM, IPPROTO_UDP,
+			       &interface->sender);
+	if (err)
+		goto free;
+	listener = sxrc_listener_open(ndev);
 	if (IS_ERR(listener)) {
-		kfree(interface);
-		return PTR_ERR(listener);
+		err = PTR_ERR(listener);
+		goto release;
 	}
+
 	interface->port = port;
 	interface->listener = listener;
 	interface->ndev = ndev;
@@ -89,14 +98,23 @@ int sxrc_interface_add(struct sxrc_port *port, struct net_device *ndev)
 	}
 	list_add_tail_rcu(&interface->listener_node, &younger->listener_node);
 	list_add_tail_rcu(&interface->port_node, &port->interfaces);
+	sxrc_groups_rejoin(interface);
 	return 0;
+
+release:
+	sock_release(interface->sender);
+free:
+	kfree(interface);
+	return err;
 }
 
 static void remove(struct sxrc_interface *interface)
 {
 	list_del_rcu(&interface->port_node);
 	list_del_rcu(&interface->listener_node);
+	sxrc_groups_suspend(interface);
 	sxrc_listener_close_if_idle(interface->listener);
+	sock_release(interface->sender);
 	kfree(interface);
 }
 

@@ -20,6 +20,11 @@ struct sxrc_interface {
 	struct sxrc_listener *listener;
 	struct net_device *ndev;	/* no reference: this goes when that is unregistered */
 	int ifindex;
+	/*
+	 * Never bound: it counts the bytes in transit. It is in the port's namespace,
+	 * because a packet can outlive a container in the queue of the interface below.
+	 */
+	struct socket *sender;
 };
 
 /* Where a packet belongs. */

@@ -24,16 +24,12 @@ int sxrc_port_attach(struct sxrc_port *port, struct ib_device *ibdev,
 		     const struct sxrc_port_client *client, struct net_device *ndev)
 {
 	static u64 attached;
-	struct socket *sender;
 	int err;
 
 	ASSERT_RTNL();
 	INIT_LIST_HEAD(&port->gids);
 	INIT_LIST_HEAD(&port->interfaces);
-	err = sock_create_kern(dev_net(ndev), AF_INET, SOCK_DGRAM, IPPROTO_UDP, &sender);
-	if (err)
-		return err;
-
+	INIT_LIST_HEAD(&port->memberships);
 	port->ibdev = ibdev;
 	port->client = client;
 	port->serial = attached++;
@@ -42,10 +38,8 @@ int sxrc_port_attach(struct sxrc_port *port, struct ib_device *ibdev,
 	err = sxrc_interface_add(port, ndev);
 	if (err) {
 		port->ndev = NULL;
-		sock_release(sender);
 		return err;
 	}
-	rcu_assign_pointer(port->sender, sender);
 	list_add_tail(&port->node, &sxrc_ports);
 	sxrc_interfaces_update(port);
 	return 0;
@@ -57,17 +51,13 @@ int sxrc_port_attach(struct sxrc_port *port, struct ib_device *ibdev,
  */
 void sxrc_port_detach(struct sxrc_port *port)
 {
-	struct socket *sender = rtnl_dereference(port->sender);
-
-	if (!sender)
+	ASSERT_RTNL();
+	if (!port->ndev)
 		return;
 
 	WRITE_ONCE(port->active, false);
-	RCU_INIT_POINTER(port->sender, NULL);
 	list_del(&port->node);
 	sxrc_interfaces_remove(port);
-	synchronize_net();
-	sock_release(sender);
 	port->ndev = NULL;
 }
 

@@ -40,8 +40,7 @@ struct sxrc_port {
 	struct net_device *ndev;	/* NULL when detached */
 	struct list_head node;		/* in sxrc_ports */
 	struct list_head interfaces;	/* also read under RCU */
-	/* Never bound: it counts the bytes in transit, on all of those interfaces. */
-	struct socket __rcu *sender;
+	struct list_head memberships;	/* of multicast groups */
 
 	/* Written under the RTNL, and read anywhere. */
 	bool active;
@@ -73,13 +72,6 @@ static inline struct net_device *sxrc_port_base(const struct sxrc_port *port)
 static inline bool sxrc_port_has_qp(struct sxrc_port *port, u32 qpn)
 {
 	return port->client->has_qp(port, qpn);
-}
-
-static inline struct sock *sxrc_port_sock(struct sxrc_port *port)
-{
-	struct socket *sender = rcu_dereference(port->sender);
-
-	return sender ? sender->sk : NULL;
 }
 
 static inline bool sxrc_gid_is_multicast(const u8 *gid)

@@ -2,6 +2,7 @@
 #include <linux/inetdevice.h>
 #include <net/addrconf.h>
 #include <net/ip6_fib.h>
+#include <net/ip6_route.h>
 #include <net/ipv6.h>
 #include <net/route.h>
 #include <net/rtnetlink.h>
@@ -34,6 +35,11 @@ static struct dst_entry *look_up_ipv4(struct net *net, const struct sxrc_path *p
 	return IS_ERR(rt) ? ERR_CAST(rt) : &rt->dst;
 }
 
+static bool stays_on_host(const struct net_device *out)
+{
+	return out->flags & IFF_LOOPBACK || netif_is_l3_master(out);
+}
+
 static struct dst_entry *look_up_ipv6(struct net *net, const struct sxrc_path *path, u16 port)
 {
 	struct flowi6 flow = {
@@ -43,10 +49,25 @@ static struct dst_entry *look_up_ipv6(struct net *net, const struct sxrc_path *p
 		.fl6_sport = htons(port),
 		.fl6_dport = htons(SXRC_UDP_PORT),
 	};
+	const struct net_device *out;
+	struct dst_entry *dst;
 
 	memcpy(&flow.saddr, path->local, sizeof(flow.saddr));
 	memcpy(&flow.daddr, path->remote, sizeof(flow.daddr));
-	return ip6_dst_lookup_flow(net, NULL, &flow, NULL);
+	dst = ip6_dst_lookup_flow(net, NULL, &flow, NULL);
+	if (IS_ERR(dst))
+		return dst;
+	out = READ_ONCE(dst->dev);
+	if (out->ifindex == path->ifindex || stays_on_host(out))
+		return dst;
+
+	/* Unlike IPv4, that lookup only prefers the interface. This one insists. */
+	dst_release(dst);
+	dst = ip6_route_output_flags(net, NULL, &flow, RT6_LOOKUP_F_IFACE);
+	if (!dst->error)
+		return xfrm_lookup_route(net, dst, flowi6_to_flowi(&flow), NULL, 0);
+	dst_release(dst);
+	return ERR_PTR(-ENETUNREACH);
 }
 
 /* Where on this host a packet for QP @qpn would arrive, if it is looped back. */
@@ -66,7 +87,7 @@ static void classify(struct sxrc_route *route, const struct sxrc_interface *sour
 
 	route->veth = out->rtnl_link_ops && !strcmp(out->rtnl_link_ops->kind, "veth");
 	/* Of several devices with that GID, the QP's own number picks its own. */
-	if (out->flags & IFF_LOOPBACK || netif_is_l3_master(out))
+	if (stays_on_host(out))
 		peer = find_peer(source, &route->path, own_qpn);
 	route->local = peer.gid && peer.interface->port == source->port;
 	if (!route->local)
@@ -119,6 +140,9 @@ enum sxrc_reason sxrc_route_update(struct sxrc_route *route, struct sxrc_port *p
 		return SXRC_REASON_NO_ROUTE;
 
 	route->dst = dst;
+	route->net = source->listener->net;
+	route->sender = source->sender->sk;
+	sock_hold(route->sender);
 	route->cookie = ipv4 ? 0 : rt6_get_cookie(container_of(dst, struct rt6_info, dst));
 	route->path = *path;
 	classify(route, source, qpn);
@@ -127,6 +151,9 @@ enum sxrc_reason sxrc_route_update(struct sxrc_route *route, struct sxrc_port *p
 
 void sxrc_route_release(struct sxrc_route *route)
 {
+	if (!route->dst)
+		return;
+	sock_put(route->sender);
 	dst_release(route->dst);
 	route->dst = NULL;
 }

@@ -13,6 +13,8 @@
 struct sxrc_route {
 	struct dst_entry *dst;
 	u32 cookie;
+	struct net *net;
+	struct sock *sender;	/* the source interface's; held as long as @dst */
 	struct sxrc_path path;
 	u16 source_port;
 	u16 ip_id;

@@ -25,12 +25,10 @@
 /* Less than a default qdisc holds, even of the smallest packets. */
 #define MAX_IN_TRANSIT		SZ_512K
 
-/* Whether the interface has so much queued that senders should let it drain. */
-bool sxrc_udp_is_congested(struct sxrc_port *port)
+/* Whether the route's interface has so much queued that senders should let it drain. */
+bool sxrc_udp_is_congested(const struct sxrc_route *route)
 {
-	struct sock *sk = sxrc_port_sock(port);
-
-	return sk && sk_wmem_alloc_get(sk) > MAX_IN_TRANSIT;
+	return route->dst && sk_wmem_alloc_get(route->sender) > MAX_IN_TRANSIT;
 }
 
 static struct sxrc_packet part_of(const struct sxrc_packet *burst, u32 skip, u32 count)
@@ -127,10 +125,8 @@ static bool neighbour_answers(struct sk_buff *skb)
 }
 
 /* What the stack drops is lost like any other packet. */
-static void output(struct sk_buff *skb)
+static void output(struct net *net, struct sk_buff *skb)
 {
-	/* The socket is in the port's namespace, which need not be the route's. */
-	struct net *net = dev_net(READ_ONCE(skb_dst(skb)->dev));
 	struct sock *sk = skb->sk;
 
 	/* What waits for a dead neighbour must not pass for a congested interface. */
@@ -144,8 +140,8 @@ static void output(struct sk_buff *skb)
 }
 
 /* Start an skb with @room bytes, for packets of @size. */
-static enum sxrc_reason open_batch(struct sxrc_batch *batch, struct sock *sk,
-				   struct sxrc_route *route, u32 size, u32 room)
+static enum sxrc_reason open_batch(struct sxrc_batch *batch, struct sxrc_route *route, u32 size,
+				   u32 room)
 {
 	u32 ip_size = sxrc_path_ip_size(&route->path);
 	u32 headers = ip_size + SXRC_UDP_SIZE;
@@ -162,7 +158,7 @@ static enum sxrc_reason open_batch(struct sxrc_batch *batch, struct sock *sk,
 	skb_reset_network_header(skb);
 	skb_set_transport_header(skb, ip_size);
 	sxrc_ip_build(skb->data, &route->path, route->source_port, route->ip_id, room);
-	skb_set_owner_w(skb, sk);
+	skb_set_owner_w(skb, route->sender);
 	skb->priority = route->path.priority;
 	/* A flow of its own, although the socket is shared. */
 	skb_set_hash(skb, hash_32(route->source_port, 32), PKT_HASH_TYPE_L4);
@@ -186,19 +182,19 @@ void sxrc_udp_flush(struct sxrc_batch *batch, struct sxrc_route *route)
 		mark_batch(skb, sxrc_path_is_ipv4(&route->path), batch->count, batch->size);
 	route->ip_id += batch->count;
 	batch->skb = NULL;
-	output(skb);
+	output(route->net, skb);
 }
 
 /* @burst is one packet of @size, or a batch that starts with one. With @more, others may join. */
-static enum sxrc_reason send_batch(struct sxrc_batch *batch, struct sock *sk,
-				   struct sxrc_route *route, const struct sxrc_packet *burst,
-				   struct sxrc_cursor *payload, u32 size, bool more)
+static enum sxrc_reason send_batch(struct sxrc_batch *batch, struct sxrc_route *route,
+				   const struct sxrc_packet *burst, struct sxrc_cursor *payload,
+				   u32 size, bool more)
 {
 	if (batch->skb && (burst->count > 1 || size != batch->size))
 		sxrc_udp_flush(batch, route);
 	if (!batch->skb) {
 		u32 room = more ? SMALL_BATCH_PACKETS * size : sxrc_packet_size(burst);
-		enum sxrc_reason reason = open_batch(batch, sk, route, size, room);
+		enum sxrc_reason reason = open_batch(batch, route, size, room);
 
 		if (reason)
 			return reason;
@@ -215,8 +211,7 @@ enum sxrc_reason sxrc_udp_send(struct sxrc_batch *batch, struct sxrc_port *port,
 {
 	enum sxrc_gso mode = READ_ONCE(port->gso);
 	bool gso = mode == SXRC_GSO_ON || (mode == SXRC_GSO_AUTO && route->veth);
-	struct sock *sk = sxrc_port_sock(port);
-	enum sxrc_reason reason = sk ? SXRC_OK : SXRC_REASON_PORT_DOWN;
+	enum sxrc_reason reason = SXRC_OK;
 	const struct sxrc_packet *burst = &d->packet;
 	struct sxrc_cursor payload = d->payload;
 
@@ -224,7 +219,7 @@ enum sxrc_reason sxrc_udp_send(struct sxrc_batch *batch, struct sxrc_port *port,
 		u32 size = size_of_packet(burst, sent);
 		struct sxrc_packet part = part_of(burst, sent, gso ? batch_length(burst, sent, size) : 1);
 
-		reason = send_batch(batch, sk, route, &part, &payload, size,
+		reason = send_batch(batch, route, &part, &payload, size,
 				    gso && d->more && size <= SMALL_PACKET);
 		sent += part.count;
 	}

@@ -21,15 +21,6 @@ struct sxrc_batch {
 enum sxrc_reason sxrc_udp_send(struct sxrc_batch *batch, struct sxrc_port *port,
 			       struct sxrc_route *route, const struct sxrc_descriptor *d);
 void sxrc_udp_flush(struct sxrc_batch *batch, struct sxrc_route *route);
-bool sxrc_udp_is_congested(struct sxrc_port *port);
-
-/* How many packets this CPU has yet to receive from veths, lo and the like. */
-static inline u32 sxrc_backlog_length(void)
-{
-	struct softnet_data *backlog = this_cpu_ptr(&softnet_data);
-
-	return skb_queue_len_lockless(&backlog->input_pkt_queue) +
-	       skb_queue_len_lockless(&backlog->process_queue);
-}
+bool sxrc_udp_is_congested(const struct sxrc_route *route);
 
 #endif /* SXRC_NET_TRANSMIT_H */

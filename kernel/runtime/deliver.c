@@ -54,10 +54,10 @@ void sxrc_deliver(struct sxrc_run *run, struct sxrc_qp *qp, const struct sxrc_ar
 	struct sxrc_parcel *parcel;
 
 	/*
-	 * It must overtake nothing in the inbox. And when transmit delivers a packet
-	 * there and then, some engine is in the middle of a step.
+	 * It must overtake nothing in the inbox. And at a greater depth this was called
+	 * from transmit, so some engine is in the middle of a step.
 	 */
-	if (sxrc_inbox_is_empty(qp) && run->depth == 1 && sxrc_qp_claim(run, qp)) {
+	if (sxrc_inbox_is_empty(qp) && run->depth == 1 && sxrc_qp_wake(run, qp, SXRC_WAKE_OTHER)) {
 		sxrc_qp_enter(run, qp);
 		receive(qp, arrival->desc, arrival->flaw, false);
 		sxrc_qp_leave(qp);

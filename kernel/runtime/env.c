@@ -182,7 +182,7 @@ bool sxrc_env_link_is_full(struct sxrc_engine *e)
 {
 	struct sxrc_qp *qp = sxrc_engine_qp(e);
 
-	return !qp->route.local && sxrc_udp_is_congested(&qp->dev->port);
+	return !qp->route.local && sxrc_udp_is_congested(&qp->route);
 }
 
 void sxrc_env_transmit(struct sxrc_engine *e, struct sxrc_descriptor *d)

@@ -10,11 +10,8 @@
 /* The core refuses to destroy a QP that is still attached. */
 struct attachment {
 	struct hlist_node node;
-	union ib_gid group;
 	struct sxrc_qp *qp;
-	/* The interface that has joined. The QP hears the group in its namespace only. */
-	u64 netns;
-	int ifindex;
+	struct sxrc_membership membership;	/* the QP hears the group in that namespace only */
 	struct rcu_head rcu;
 };
 
@@ -31,7 +28,7 @@ static struct attachment *find(struct sxrc_qp *qp, const union ib_gid *group, u3
 	ASSERT_RTNL();
 	*members = 0;
 	hash_for_each_possible(qp->dev->attachments, a, node, hash_group(group->raw)) {
-		if (memcmp(&a->group, group, sizeof(*group)))
+		if (memcmp(&a->membership.group, group, sizeof(*group)))
 			continue;
 		++*members;
 		if (a->qp == qp)
@@ -69,12 +66,8 @@ static int attach(struct sxrc_qp *qp, const union ib_gid *group)
 	a = kzalloc(sizeof(*a), GFP_KERNEL_ACCOUNT);
 	if (!a)
 		return -ENOMEM;
-	a->group = *group;
 	a->qp = qp;
-	a->netns = sxrc_interface_netns(interface);
-	a->ifindex = interface->ifindex;
-
-	err = sxrc_group_join(interface->ndev, a->group.raw);
+	err = sxrc_group_join(&a->membership, interface, group);
 	if (err) {
 		kfree(a);
 		return err;
@@ -96,7 +89,6 @@ int sxrc_multicast_attach(struct sxrc_qp *qp, const union ib_gid *group)
 
 int sxrc_multicast_detach(struct sxrc_qp *qp, const union ib_gid *group)
 {
-	const struct sxrc_interface *interface;
 	struct attachment *a;
 	u32 members;
 
@@ -105,9 +97,7 @@ int sxrc_multicast_detach(struct sxrc_qp *qp, const union ib_gid *group)
 	if (a) {
 		hash_del_rcu(&a->node);
 		qp->dev->groups -= members == 1;
-		interface = sxrc_interface_find(&qp->dev->port, a->netns, a->ifindex);
-		if (interface)
-			sxrc_group_leave(interface->ndev, a->group.raw);
+		sxrc_group_leave(&a->membership);
 		kfree_rcu(a, rcu);
 	}
 	rtnl_unlock();
@@ -127,7 +117,8 @@ void sxrc_multicast_deliver(struct sxrc_run *run, struct sxrc_device *dev,
 		struct sxrc_arrival copy = *arrival;
 
 		copy.desc = &d;
-		if (!memcmp(a->group.raw, path->local, SXRC_GID_SIZE) && a->netns == path->netns)
+		if (!memcmp(&a->membership.group, path->local, SXRC_GID_SIZE) &&
+		    a->membership.netns == path->netns)
 			sxrc_deliver(run, a->qp, &copy);
 	}
 }

@@ -5,81 +5,64 @@
 
 static struct workqueue_struct *workers;
 
-/* Put the QP in line for a turn in @run, if it is that run's or can become so. */
-static bool claim_locked(struct sxrc_run *run, struct sxrc_qp *qp)
-{
-	lockdep_assert_held(&qp->lock);
-	if (qp->owner != run && (qp->owner || qp->stops))
-		return false;
-
-	WRITE_ONCE(qp->owner, run);
-	list_move_tail(&qp->run_node, &run->ready);
-	return true;
-}
-
 /*
- * If the QP is owned elsewhere, its owner finds the note before it lets go. If it is
+ * If the QP is owned elsewhere, its owner sees @cause before it lets go. If it is
  * stopped, it gets a turn when it is resumed. Otherwise @run takes it, or a worker.
  */
-void sxrc_qp_wake(struct sxrc_run *run, struct sxrc_qp *qp, enum sxrc_wake cause)
+bool sxrc_qp_wake(struct sxrc_run *run, struct sxrc_qp *qp, enum sxrc_wake cause)
 {
 	unsigned long flags;
+	bool available;
 
 	spin_lock_irqsave(&qp->lock, flags);
 	atomic_or(cause, &qp->wakes);
-	if (run)
-		claim_locked(run, qp);
-	else if (!qp->owner && !qp->stops)
-		queue_work(workers, &qp->work);
-	spin_unlock_irqrestore(&qp->lock, flags);
-}
-
-/* As sxrc_qp_wake(), for a caller that wants the engine now. It leaves no note. */
-bool sxrc_qp_claim(struct sxrc_run *run, struct sxrc_qp *qp)
-{
-	unsigned long flags;
-	bool claimed;
-
-	spin_lock_irqsave(&qp->lock, flags);
-	claimed = claim_locked(run, qp);
-	spin_unlock_irqrestore(&qp->lock, flags);
-	return claimed;
-}
-
-/**
- * sxrc_qp_pass_on() - decide what comes after a QP's turn
- * @run: its owner
- * @qp: the QP
- * @again: it needs another turn, even if nothing has woken it since the last began
- * @linger: no other CPU may have it yet
- */
-void sxrc_qp_pass_on(struct sxrc_run *run, struct sxrc_qp *qp, bool again, bool linger)
-{
-	unsigned long flags;
-	bool awaited;
-
-	spin_lock_irqsave(&qp->lock, flags);
-	awaited = qp->stops;
-	again = (again || atomic_read(&qp->wakes)) && !awaited;
-	WRITE_ONCE(qp->owner, run);
-	if (again && run->turns.budget > 0) {
+	available = !qp->stopped && (!qp->owner || qp->owner == run);
+	if (available && run) {
+		WRITE_ONCE(qp->owner, run);
 		list_move_tail(&qp->run_node, &run->ready);
-		again = false;
-	} else if (linger) {
-		list_move_tail(&qp->run_node, &run->lingering);
-		tasklet_schedule(&run->after_backlog);
+	} else if (available) {
+		queue_work(workers, &qp->work);
+	}
+	spin_unlock_irqrestore(&qp->lock, flags);
+	return available && run;
+}
+
+/* If it has been woken and @run may not keep it, a worker continues. */
+void sxrc_qp_requeue(struct sxrc_run *run, struct sxrc_qp *qp, bool may_keep)
+{
+	bool stopping, woken;
+	unsigned long flags;
+
+	spin_lock_irqsave(&qp->lock, flags);
+	stopping = qp->stopped;
+	woken = atomic_read(&qp->wakes) && !stopping;
+	if (woken && may_keep) {
+		/* This changes the owner only if that CPU has gone offline. */
+		WRITE_ONCE(qp->owner, run);
+		list_move_tail(&qp->run_node, &run->ready);
 	} else {
 		list_del_init(&qp->run_node);
 		WRITE_ONCE(qp->owner, NULL);
+		if (woken)
+			queue_work(workers, &qp->work);
 	}
-	if (again)
-		queue_work(workers, &qp->work);
 	spin_unlock_irqrestore(&qp->lock, flags);
 
-	if (awaited) {
+	if (stopping) {
 		/* wake_up_var() looks for waiters without taking a lock. */
 		smp_mb();
 		wake_up_var(&qp->owner);
+	}
+}
+
+/* The CPU does not let go here, so it needs no lock: sxrc_qp_requeue() is still to come. */
+void sxrc_qp_linger(struct sxrc_run *run, struct sxrc_qp *qp, bool may_keep)
+{
+	if (may_keep && atomic_read(&qp->wakes) && !READ_ONCE(qp->stopped)) {
+		list_move_tail(&qp->run_node, &run->ready);
+	} else {
+		list_move_tail(&qp->run_node, &run->lingering);
+		tasklet_schedule(&run->after_backlog);
 	}
 }
 
@@ -116,7 +99,7 @@ static bool is_free(struct sxrc_qp *qp)
 void sxrc_qp_stop(struct sxrc_qp *qp)
 {
 	spin_lock_irq(&qp->lock);
-	qp->stops++;
+	WRITE_ONCE(qp->stopped, true);
 	spin_unlock_irq(&qp->lock);
 	wait_var_event(&qp->owner, is_free(qp));
 	lock_map_acquire(&qp->ownership);

@@ -5,23 +5,26 @@
  *
  * A QP's engine, and all else that qp.h lists under the owner, may be used by:
  *
- * - The run that owns it. A run is one CPU's visit, with bottom halves disabled.
- *   Whoever has something for a QP that is free claims it, and serves it there and
- *   then. Whoever finds it owned elsewhere leaves a note in its wakes, or a packet
- *   in its inbox, and goes away. No run ever waits for a QP.
+ * - The CPU that owns it. Whoever has something for a free QP claims it for the CPU
+ *   that it is on, and serves it there and then. That visit is a run, with bottom
+ *   halves disabled, and a QP's share of it is a turn. Whoever finds the QP owned
+ *   elsewhere sets a bit in qp->wakes, perhaps after adding a packet to its inbox,
+ *   and goes away: the owner sees that before it lets go. No run waits for a QP.
  *
  * - A verb that has stopped it. The verb waits for the owner to let go, and keeps
- *   all runs out until it resumes the QP.
+ *   all CPUs out until it resumes the QP. Destruction retires it instead.
  *
- *	        claim                       turn
- *	free ----------> ready -----------------------------> free
- *	 |                ^ |                           |
- *	 | stop           | +-- again, within budget ---+
- *	 v                |                             v
- *	stopped           +---------- woken ------- lingering --> free
+ *	            resume          claim           turn
+ *	stopped <----------> free --------> ready --------> free, or lingering
+ *	   |        stop                      ^                       |
+ *	   v                                  +------- woken ---------+
+ *	retired
  *
- * A QP lingers, still owned, while packets that it sent wait in this CPU's receive
- * backlog, as they do beyond a veth. Another CPU's packets would overtake them.
+ * A QP that needs more turns stays ready while the run's budget lasts. After that it
+ * becomes free, and a worker claims it.
+ *
+ * A veth queues what is sent on the sending CPU. If the QP moved to another, its later
+ * packets could arrive first. So it lingers, still owned, until those have arrived.
  */
 #ifndef SXRC_RUNTIME_OWNER_H
 #define SXRC_RUNTIME_OWNER_H
@@ -31,32 +34,38 @@
 #include "net/transmit.h"
 #include "runtime/qp.h"
 
-/* There is one for each CPU, and only that CPU uses it. */
+/* What a CPU needs for its runs. There is one for each, and only that CPU uses it. */
 struct sxrc_run {
+	int cpu;
 	local_lock_t lock;		/* on PREEMPT_RT, keeps the CPU's other tasks out */
 	struct task_struct *task;	/* that holds it */
-	int depth;			/* above one, transmit has delivered a packet */
+	int depth;			/* more than 1 when transmit re-enters our receive path */
 	int srcu_index;
 	u64 now;
 	struct sxrc_turns turns;
 	struct sxrc_batch batch;	/* flushed at the end of each turn */
 
-	/* The QPs that it owns, apart from the one whose turn it is. */
-	struct list_head ready;
-	struct list_head lingering;	/* these stay from one run to the next */
+	/* The QPs that the CPU owns. */
+	struct list_head ready;		/* empty between runs */
+	struct list_head lingering;
 	struct tasklet_struct after_backlog;
 };
 
-/* See to it that the QP gets a turn. Without @run, this suits any context. */
-void sxrc_qp_wake(struct sxrc_run *run, struct sxrc_qp *qp, enum sxrc_wake cause);
-bool sxrc_qp_claim(struct sxrc_run *run, struct sxrc_qp *qp);
-void sxrc_qp_pass_on(struct sxrc_run *run, struct sxrc_qp *qp, bool again, bool linger);
+/*
+ * See to it that the QP gets a turn. Returns whether that is in @run, whose CPU then
+ * owns it. Without @run, this suits any context.
+ */
+bool sxrc_qp_wake(struct sxrc_run *run, struct sxrc_qp *qp, enum sxrc_wake cause);
+
+/* After a turn, or after lingering: keep the QP for another turn, or let it go. */
+void sxrc_qp_requeue(struct sxrc_run *run, struct sxrc_qp *qp, bool may_keep);
+void sxrc_qp_linger(struct sxrc_run *run, struct sxrc_qp *qp, bool may_keep);
 
 /* The owner brackets each use of the engine with these. */
 void sxrc_qp_enter(struct sxrc_run *run, struct sxrc_qp *qp);
 void sxrc_qp_leave(struct sxrc_qp *qp);
 
-/* For verbs. It may sleep, and run.h has the two ways to end it. */
+/* For verbs. It may sleep. sxrc_qp_resume() or sxrc_qp_retire() must follow. */
 void sxrc_qp_stop(struct sxrc_qp *qp);
 
 int sxrc_owner_init(void);

@@ -29,7 +29,7 @@ struct sxrc_qp {
 	/* Anyone who has found the QP may use this group, under its lock. */
 	spinlock_t lock;
 	struct sxrc_run *owner;
-	u32 stops;			/* while not zero, nobody new may claim it */
+	bool stopped;			/* nobody may claim it */
 	atomic_t wakes;			/* enum sxrc_wake; a turn takes them without the lock */
 	struct list_head inbox;
 	u32 inbox_bytes;
@@ -38,7 +38,8 @@ struct sxrc_qp {
 	/* The rest belongs to the owner, or to whoever has stopped the QP. */
 	struct lockdep_map ownership;
 	struct list_head run_node;
-	bool in_backlog;		/* this CPU has yet to receive what it sent */
+	u32 backlog_end;		/* where its packets end in the owner's backlog */
+	u64 linger_until;		/* at the latest; zero if none is there */
 	struct hrtimer timer;
 	struct sxrc_schedule schedule;
 	struct sxrc_route route;

@@ -1,4 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include <linux/cpuhotplug.h>
+
+#include "net/backlog.h"
 #include "runtime/inbox.h"
 #include "runtime/run.h"
 
@@ -7,23 +10,45 @@
 
 #define LATE_TIMER	NSEC_PER_MSEC
 
+/* In case the backlog is left to a thread that does not get the CPU. */
+#define MAX_LINGER	(100 * NSEC_PER_MSEC)
+
 static DEFINE_PER_CPU(struct sxrc_run, runs) = { .lock = INIT_LOCAL_LOCK(lock) };
+
+static enum cpuhp_state hotplug_state;
+
+/* Whether the owner's backlog still has packets that the QP sent. */
+static bool must_linger(struct sxrc_qp *qp, u64 now)
+{
+	if (now < qp->linger_until &&
+	    (s32)(sxrc_backlog_received(qp->owner->cpu) - qp->backlog_end) < 0)
+		return true;
+	qp->linger_until = 0;
+	return false;
+}
 
 static void give_turn(struct sxrc_run *run, struct sxrc_qp *qp)
 {
-	u32 backlog = sxrc_backlog_length();
-	bool again;
+	u32 added = sxrc_backlog_added(run->cpu);
 
 	sxrc_qp_enter(run, qp);
-	again = sxrc_take_turn(&qp->schedule, &qp->engine, &run->turns, atomic_xchg(&qp->wakes, 0));
+	if (sxrc_take_turn(&qp->schedule, &qp->engine, &run->turns, atomic_xchg(&qp->wakes, 0)))
+		atomic_or(SXRC_WAKE_OTHER, &qp->wakes);
 	if (run->batch.skb)
 		sxrc_udp_flush(&run->batch, &qp->route);
 	/* Only sxrc_srcu keeps that key alive, and the next turn may be in another run. */
 	qp->keys.recent = NULL;
-	qp->in_backlog = sxrc_backlog_length() > (qp->in_backlog ? 0 : backlog);
 	sxrc_qp_leave(qp);
 
-	sxrc_qp_pass_on(run, qp, again, qp->in_backlog);
+	/* If the backlog has grown during the turn, take that for the QP's doing. */
+	if (sxrc_backlog_added(run->cpu) != added) {
+		qp->backlog_end = sxrc_backlog_added(run->cpu);
+		qp->linger_until = run->now + MAX_LINGER;
+	}
+	if (must_linger(qp, run->now))
+		sxrc_qp_linger(run, qp, run->turns.budget > 0);
+	else
+		sxrc_qp_requeue(run, qp, run->turns.budget > 0);
 }
 
 struct sxrc_run *sxrc_run_begin(void) __acquires(RCU)
@@ -105,22 +130,32 @@ static void continue_in_worker(struct work_struct *work)
 }
 
 /*
- * Tasklets run after the receive softirq, which has normally emptied the backlog. A
- * verb does not wait for that. If the CPU has gone offline, this is on another.
+ * Tasklets run after the receive softirq, which has normally emptied the backlog. A QP
+ * that was woken meanwhile gets its turn here. One that had spent its budget goes to a
+ * worker, or a long transfer would never leave the softirq.
+ *
+ * If the CPU @home has gone offline, this runs on another.
  */
 static void end_lingering(struct tasklet_struct *tasklet)
 {
 	struct sxrc_run *home = container_of(tasklet, struct sxrc_run, after_backlog);
 	struct sxrc_run *run = sxrc_run_begin();
 	struct sxrc_qp *qp, *next;
-	LIST_HEAD(qps);
 
-	list_splice_init(&home->lingering, &qps);
-	list_for_each_entry_safe(qp, next, &qps, run_node) {
-		qp->in_backlog = sxrc_backlog_length() && !READ_ONCE(qp->stops);
-		sxrc_qp_pass_on(run, qp, false, qp->in_backlog);
+	list_for_each_entry_safe(qp, next, &home->lingering, run_node) {
+		if (!must_linger(qp, run->now))
+			sxrc_qp_requeue(run, qp, qp->schedule.wait != SXRC_AGAIN);
 	}
+	if (!list_empty(&home->lingering))
+		tasklet_schedule(tasklet);
 	sxrc_run_end(run);
+}
+
+/* A CPU must not come back while another is still going through its QPs. */
+static int await_lingering(unsigned int cpu)
+{
+	tasklet_kill(&per_cpu_ptr(&runs, cpu)->after_backlog);
+	return 0;
 }
 
 void sxrc_qp_prepare(struct sxrc_qp *qp)
@@ -141,7 +176,7 @@ void sxrc_qp_resume(struct sxrc_qp *qp)
 {
 	sxrc_qp_leave(qp);
 	spin_lock_irq(&qp->lock);
-	qp->stops--;
+	WRITE_ONCE(qp->stopped, false);
 	spin_unlock_irq(&qp->lock);
 	run_now(qp, SXRC_WAKE_OTHER);
 }
@@ -160,23 +195,34 @@ void sxrc_qp_retire(struct sxrc_qp *qp)
 
 int sxrc_run_init(void)
 {
-	int cpu;
+	int cpu, state, err;
 
 	for_each_possible_cpu(cpu) {
 		struct sxrc_run *run = per_cpu_ptr(&runs, cpu);
 
+		run->cpu = cpu;
 		INIT_LIST_HEAD(&run->ready);
 		INIT_LIST_HEAD(&run->lingering);
 		tasklet_setup(&run->after_backlog, end_lingering);
 	}
-	return sxrc_owner_init();
+	state = cpuhp_setup_state_nocalls(CPUHP_BP_PREPARE_DYN, "infiniband/sxrc:prepare",
+					  await_lingering, NULL);
+	if (state < 0)
+		return state;
+	hotplug_state = state;
+
+	err = sxrc_owner_init();
+	if (err)
+		cpuhp_remove_state_nocalls(hotplug_state);
+	return err;
 }
 
 void sxrc_run_exit(void)
 {
 	int cpu;
 
+	cpuhp_remove_state_nocalls(hotplug_state);
 	for_each_possible_cpu(cpu)
-		tasklet_kill(&per_cpu_ptr(&runs, cpu)->after_backlog);
+		await_lingering(cpu);
 	sxrc_owner_exit();
 }

@@ -4,7 +4,7 @@
 /* The most payload for one descriptor: what an skb can hold. */
 #define MAX_BURST_BYTES		65536U
 
-/* How often a QP tries an interface that is behind. */
+/* How often a QP tries an interface that is full. */
 #define LINK_PAUSE		(200 * NSEC_PER_USEC)
 
 /* How long packets in the inbox can put off a time-out. */
@@ -82,7 +82,7 @@ static void time_out_if_due(struct sxrc_engine *e)
 	sxrc_engine_timeout(e);
 }
 
-/* Receive, time out, and send. Returns when to try the link again, if it is behind. */
+/* Receive, time out, and send. Returns when to try the link again, if it is full. */
 static u64 serve(struct sxrc_schedule *s, struct sxrc_engine *e, struct sxrc_turns *turns)
 {
 	bool starts_run = turns->budget == SXRC_RUN_BUDGET;
@@ -99,7 +99,7 @@ static u64 serve(struct sxrc_schedule *s, struct sxrc_engine *e, struct sxrc_tur
 	 * send one packet, so that the QP is slowed but never stuck, and then pause.
 	 */
 	if (link_is_full) {
-		quota = starts_run;
+		quota = starts_run ? 1 : 0;
 		turns->budget = 0;
 	}
 	/* An ACK is never put off: its peer's time-out is running. */
@@ -159,9 +159,12 @@ bool sxrc_take_turn(struct sxrc_schedule *s, struct sxrc_engine *e, struct sxrc_
 		pause_until = serve(s, e, turns);
 
 	ask_for_doorbells(s, e);
-	set_timer(s, e, min(sxrc_engine_deadline(e), pause_until));
-
 	/* Even an empty turn costs, or doorbells that bring nothing could prolong a run. */
 	turns->budget--;
-	return s->wait == SXRC_AGAIN || sxrc_env_has_arrivals(e);
+
+	/* The turn that empties the inbox sets the timer: until then it may be overdue. */
+	if (sxrc_env_has_arrivals(e))
+		return true;
+	set_timer(s, e, min(sxrc_engine_deadline(e), pause_until));
+	return s->wait == SXRC_AGAIN;
 }

@@ -11,10 +11,12 @@
  *	POST		its queues are empty		the doorbell
  *	WINDOW		it has enough outstanding	an ACK or a response
  *	TIME		of an RNR NAK, or the cork	its timer
- *	LINK		the interface is behind		its timer, to look again
- *	VERB		it is not in RTS		the end of modify_qp
+ *	LINK		the interface is full		its timer, to look again
+ *	VERB		its state takes no requests	the end of modify_qp
  *
- * Any packet wakes it too, and so does its timer at the engine's deadline.
+ * Any packet wakes it too, and so does its timer at the engine's deadline. Once woken,
+ * it may still wait for its turn: in a run, for a worker, while it lingers, or until a
+ * verb resumes it. owner.h has those.
  *
  * A program rings the doorbell only if its queue's flag asks for that, and the flag
  * is set only while the QP waits for a post. In every other case a turn is bound

@@ -45,8 +45,11 @@ const struct sxrc_reason_info sxrc_reasons[] = {
 	BAD_SRQ(SRQ_DOMAIN,	 "srq-wrong-domain"),
 	BAD_SRQ(SRQ_CHANGED,	 "srq-changed"),
 	DROP(NO_RECEIVE,	 "no-receive",		OUT_OF_BUFFER),
-	DROP(PSN_AHEAD,		 "psn-ahead",		OUT_OF_SEQUENCE),
-	LOCAL(PSN_BEHIND,	 "psn-behind",		SXRC_UNCOUNTED,	GENERAL_ERR),
+	/* A PSN is all that someone else lacks to act as the QP's peer. */
+	REASON(PSN_AHEAD,	 "psn-ahead",
+	       SXRC_COUNT_OUT_OF_SEQUENCE, GENERAL_ERR, OPERATION, FATAL, true),
+	REASON(PSN_BEHIND,	 "psn-behind",
+	       SXRC_UNCOUNTED, GENERAL_ERR, OPERATION, FATAL, true),
 
 	LOCAL(RETRY_EXCEEDED,	 "retry-exceeded",	SXRC_COUNT_REQ_RETRIES, RETRY_EXC_ERR),
 	LOCAL(RNR_EXCEEDED,	 "rnr-retry-exceeded",

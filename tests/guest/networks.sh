@@ -4,7 +4,8 @@
 # Containers that share a device, VRFs, and priorities.
 on none test_pods test_pods_in_exclusive_mode
 on 'veth veth+ipv6' test_vrf
-on veth test_strays test_priority
+on veth test_strays test_priority test_slow_vlan test_groups_follow_their_interface
+on veth+ipv6 test_own_interface
 time_limit 120
 
 # rping_works [OPTION...]: they are the client's.
@@ -205,4 +206,46 @@ test_priority() {
 	capture_stop
 	assert_match "$(tcpdump -enr tagged.pcap udp or vlan and udp 2>/dev/null |
 		grep -o 'vlan 7, p .' | sort | uniq -c)" '^ *[2-9][0-9] vlan 7, p 5$'
+}
+
+# A better route through another interface is not for this GID.
+test_own_interface() {
+	client ip -batch - <<-END
+		link add side up type dummy
+		route add $SERVER_ADDR dev side
+	END
+	verbs_transfers mixed-xrc
+}
+
+# A full queue holds back only the QPs that send through it.
+test_slow_vlan() {
+	client ip -batch - <<-END
+		link add slow link $CLIENT_IF up type vlan id 7
+		address add 198.51.100.2/24 dev slow
+		neighbour add 198.51.100.1 lladdr 02:00:00:00:00:01 dev slow
+	END
+	client tc qdisc add dev slow root tbf rate 8kbit burst 10k limit 64m
+	wait_for_gid "$CLIENT_DEV" 198.51.100.2
+	CLIENT_SLOW_GID=$GID_INDEX verbs_schedule full_link
+}
+
+is_member() {
+	[[ $(server ip maddress show dev "$SERVER_IF") == *239.1.2.3* ]]
+}
+
+# Joining a VRF replaces the interface. The membership must survive that, and still end.
+test_groups_follow_their_interface() {
+	modprobe vrf
+	start_group_member
+	server ip link add storage up type vrf table 10
+	server ip link set "$SERVER_IF" master storage
+	is_member
+	kill $!
+	wait $! || true
+	assert_status 1 is_member
+}
+
+start_group_member() {
+	nsenter --net="$SERVER_NETNS" stdbuf -oL mckey -m 239.1.2.3 -b "$SERVER_ADDR" >group.out &
+	wait_until 20 grep -q 'receiving data' group.out
 }

@@ -27,7 +27,7 @@ test_nothing_lost() {
 }
 
 test_schedule() {
-	verbs_schedule
+	verbs_schedule '*-rc'
 }
 
 steady_log() {

@@ -38,15 +38,6 @@ static void spin(uint32_t microseconds)
 		continue;
 }
 
-static void move_to_cpu(unsigned int number)
-{
-	cpu_set_t cpus;
-
-	CPU_ZERO(&cpus);
-	CPU_SET(number % sysconf(_SC_NPROCESSORS_ONLN), &cpus);
-	ok(sched_setaffinity(0, sizeof(cpus), &cpus));
-}
-
 /* Whenever the caller wakes, it stops whatever its CPU was doing. */
 static void become_urgent(void)
 {

@@ -47,10 +47,15 @@ static void ack_precedes_reply(void)
 	pair_close(&p);
 }
 
+static const char *show_qp(const struct end *end)
+{
+	return shell("rdma -dd resource show qp link %s/1 lqpn %u", end_setting(end->role, "DEV"),
+		     end->qp->qp_num);
+}
+
 static bool waits_for(const struct end *end, const char *what)
 {
-	const char *shown = shell("rdma -dd resource show qp link %s/1 lqpn %u",
-				  end_setting(end->role, "DEV"), end->qp->qp_num);
+	const char *shown = show_qp(end);
 
 	return !strncmp(must(strstr(shown, "drv_waits_for ")) + strlen("drv_waits_for "), what,
 			strlen(what));
@@ -80,9 +85,39 @@ static void says_why_it_is_idle(void)
 	pair_close(&p);
 }
 
+/* The client has a GID on an interface whose queue hardly moves. */
+static void full_link(void)
+{
+	struct address nowhere = { .qpn = 17 };
+	struct end slow = {};
+	struct pair p;
+
+	options.type = IBV_QPT_RC;
+	options.size = MIB;
+	options.mtu = IBV_MTU_1024;
+	pair_open(&p);
+
+	options.type = IBV_QPT_UC;
+	end_open(&slow, "CLIENT");
+	slow.gid_index = atoi(end_setting("CLIENT", "SLOW_GID"));
+	check(inet_pton(AF_INET6, "::ffff:198.51.100.1", &nowhere.gid));
+	end_add_qp(&slow, IBV_QPT_UC);
+	end_connect(&slow, nowhere);
+	for (int i = 0; i < 16; i++)
+		submit(&slow, IBV_WR_RDMA_WRITE, 0, MIB);
+	wait_for(waits_for(&slow, "link"));
+
+	/* This one has the same device, but another interface. It has plenty to send. */
+	for (int i = 0; i < 16; i++)
+		submit(&p.client, IBV_WR_RDMA_WRITE, 0, MIB);
+	for (int i = 0; i < 5; i++)
+		check(!waits_for(&p.client, "link"));
+}
+
 static const struct test_case cases[] = {
 	CASE(ack_precedes_reply, RC),
 	CASE(says_why_it_is_idle, RC),
+	CASE(full_link, 0),
 };
 
 int main(int argc, char **argv)

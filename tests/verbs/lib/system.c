@@ -143,3 +143,12 @@ void kill_child(pid_t child)
 	wait_for(waitpid(child, &status, WNOHANG) == child);
 	check(WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL);
 }
+
+void move_to_cpu(unsigned int number)
+{
+	cpu_set_t cpus;
+
+	CPU_ZERO(&cpus);
+	CPU_SET(number % sysconf(_SC_NPROCESSORS_ONLN), &cpus);
+	ok(sched_setaffinity(0, sizeof(cpus), &cpus));
+}

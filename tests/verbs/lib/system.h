@@ -20,6 +20,9 @@ void write_text(const char *text, const char *format, ...) __attribute__((format
 /* Moves the calling thread to an end's network namespace, or with NULL back. */
 void enter_namespace(const char *role);
 
+/* Binds the calling thread to a CPU, counting round if there are fewer. */
+void move_to_cpu(unsigned int number);
+
 /* Whether both ends use the same device. */
 bool is_one_device(void);
 

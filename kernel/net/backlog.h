@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/*
+ * A veth, like lo, delivers a packet by adding it to the receive backlog of the CPU
+ * that sent it. The stack numbers those packets for RPS, so that a flow can change
+ * CPUs without being reordered. A QP uses the same numbers, for the same purpose.
+ */
+#ifndef SXRC_NET_BACKLOG_H
+#define SXRC_NET_BACKLOG_H
+
+#include <linux/netdevice.h>
+
+#ifdef CONFIG_RPS
+/* How many packets have been added to @cpu's backlog, and how many received from it. */
+static inline u32 sxrc_backlog_added(int cpu)
+{
+	return READ_ONCE(per_cpu(softnet_data, cpu).input_queue_tail);
+}
+
+static inline u32 sxrc_backlog_received(int cpu)
+{
+	return READ_ONCE(per_cpu(softnet_data, cpu).input_queue_head);
+}
+#else
+static inline u32 sxrc_backlog_added(int cpu)
+{
+	return 0;
+}
+
+static inline u32 sxrc_backlog_received(int cpu)
+{
+	return 0;
+}
+#endif
+
+#endif /* SXRC_NET_BACKLOG_H */
