@@ -15,7 +15,7 @@
 #define SXRC_MAX_QP_WR		32768
 #define SXRC_MAX_SRQ_WR		131072
 #define SXRC_MAX_CQE		1048576
-#define SXRC_MAX_FAST_PAGES	512
+#define SXRC_MAX_FAST_PAGES	65536		/* SMC-R registers a socket's whole buffer */
 #define SXRC_MAX_GIDS		256
 #define SXRC_MAX_RDM_PEERS	65536
 #define SXRC_DEFAULT_RDM_PEERS	1024

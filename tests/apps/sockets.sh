@@ -49,3 +49,13 @@ test_smc_with_loss() {
 	assert_carried 2100000
 	assert_recovered "$SERVER_DEV" "$CLIENT_DEV"
 }
+
+# SMC falls back to TCP if it cannot register a receive buffer in one piece.
+test_smc_with_large_buffers() {
+	smc_load
+	smc_setup pnet LOCAL lo "$SERVER_DEV"
+	smc_setup eid DEMO
+	sysctl -q net.smc.rmem=$((4 << 20))
+	smc_both_ends
+	assert_carried 4200000
+}
