@@ -7,7 +7,7 @@
 on none
 time_limit 86400
 
-declare -A TITLES=(
+declare -gA TITLES=(
 	[ping-pong]='64 B ping-pong'
 	[stream]='stream of 64 B writes'
 	[write]='64 KiB write'

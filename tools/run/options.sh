@@ -11,6 +11,7 @@ OPT_CAPTURE=
 OPT_TIMEOUT=
 OPT_MEMORY=2048
 OPT_CPUS=2
+OPT_COUNT=
 OPT_LOG=
 OPT_APPEND=
 OPT_QEMU=
@@ -50,6 +51,7 @@ usage() {
 	  -t, --timeout SECONDS  stop the guest after this long (default 600; 0: never)
 	  -m, --memory MIB       the guest's memory (default 2048; or as in 4G)
 	      --cpus N           the guest's processors (default 2)
+	      --count-instructions  make the guest's clock count instructions, on one CPU
 	      --log FILE         save the kernel's messages
 	      --append WORDS     add to the kernel's command line
 	      --qemu WORDS       add to QEMU's command line, as for a network card
@@ -169,6 +171,7 @@ options_check_guest() {
 		die "--hosts, --loss, --delay and --capture act between nodes and need at least two"
 	[[ -z $wire ]] || : "${OPT_NODES:=2}"
 	: "${OPT_NODES:=1}"
+	[[ -z $OPT_COUNT ]] || OPT_CPUS=1
 }
 
 # Set the OPT_ variables and COMMAND.
@@ -177,7 +180,7 @@ options_parse() {
 
 	parsed=$(getopt -n sxrc-run -o +k:n:t:m:h \
 		-l kernel:,nodes:,hosts,loss:,delay:,capture:,timeout:,memory:,cpus:,log: \
-		-l append:,qemu:,module:,bare,no-module,update,help \
+		-l append:,qemu:,module:,bare,no-module,update,count-instructions,help \
 		-l stdin,tty,user:,memlock:,join:,guest: -- "$@") || die "see --help"
 	eval "set -- $parsed"
 	while [[ $1 != -- ]]; do
@@ -187,6 +190,7 @@ options_parse() {
 		--bare) OPT_BARE=1 ;;
 		--no-module) OPT_BARE=1 OPT_NO_MODULE=1 ;;
 		--update) OPT_UPDATE=1 ;;
+		--count-instructions) OPT_COUNT=1 ;;
 		--hosts) OPT_HOSTS=1 ;;
 		--stdin) OPT_STDIN=1 ;;
 		--tty) OPT_TTY=1 ;;

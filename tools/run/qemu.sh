@@ -73,7 +73,10 @@ qemu_command() {
 		-chardev 'file,id=console,path=/dev/stdout' -serial chardev:console
 		-kernel "$KERNEL_IMAGE" -initrd "$RUN/initramfs.cpio"
 		-append "${cmdline[*]}$OPT_APPEND")
-	if qemu_kvm_works; then
+	if [[ $OPT_COUNT ]]; then
+		# One instruction a nanosecond. A string copy would count once for each byte.
+		QEMU+=(-accel tcg -icount 'shift=0,sleep=off' -cpu 'max,-erms,-fsrm,-la57')
+	elif qemu_kvm_works; then
 		QEMU+=(-accel kvm -cpu host)
 	else
 		# Emulating these features is slower than the code that avoids them.
