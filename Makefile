@@ -43,7 +43,7 @@ $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
 
-include $(filter-out $(BUILD)/%,$(sort $(wildcard */build.mk */*/build.mk)))
+include $(filter-out $(BUILD)/%,$(sort $(wildcard */build.mk */*/build.mk */*/*/build.mk)))
 -include $(shell find $(BUILD) -type f -name '*.d' ! -name '.*' 2>/dev/null)
 
 .PHONY: all user modules test-programs check-kdir clean demo deb

@@ -21,13 +21,13 @@ test-long:
 
 test-debug:
 	@scripts/need build guest test debug
-	@kernel=$$(tests/debug/kernel) && TEST_TIME_FACTOR=5 tests/run -k "$$kernel" \
-		-r --memory=4G -s debug -s guest -s $(CURDIR)/tests/debug/last \
+	@kernel=$$(tests/slow/debug/kernel) && TEST_TIME_FACTOR=5 tests/run -k "$$kernel" \
+		-r --memory=4G -s debug -s guest -s $(CURDIR)/tests/slow/debug/last \
 		$(if $(T),$(RUN_PATTERNS) aftermath)
 
 test-matrix:
 	@scripts/need build guest test roots arm64
-	@tests/matrix/run $(T)
+	@tests/system/matrix/run $(T)
 
 test-install:
 	@scripts/need build guest test deb roots install

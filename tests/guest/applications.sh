@@ -1,11 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # shellcheck shell=bash
 #
-# The quick applications. tests/apps has the others.
+# The quick applications. tests/slow/apps has the others.
 # shellcheck source-path=SCRIPTDIR
-. "$TOP/tests/apps/lib/evidence.sh"
-. "$TOP/tests/apps/lib/nvme.sh"
-. "$TOP/tests/apps/lib/sockets.sh"
+. "$TOP/tests/slow/apps/lib/evidence.sh"
+. "$TOP/tests/slow/apps/lib/nvme.sh"
+. "$TOP/tests/slow/apps/lib/sockets.sh"
 
 on veth
 

@@ -3,7 +3,7 @@
 #
 # Break each thing that 'sxrc doctor' checks. It must name that, and nothing else.
 
-. "$TOP/tests/tool/stage.sh"
+. "$TOP/tests/programs/tool/stage.sh"
 
 on none test_machine
 time_limit 180

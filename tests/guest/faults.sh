@@ -3,7 +3,7 @@
 #
 # Fault rules, injected errors, and the reasons for classic mistakes.
 
-. "$TOP/tests/tool/stage.sh"
+. "$TOP/tests/programs/tool/stage.sh"
 
 on 'one veth' test_effects
 on veth test_mistakes

@@ -3,7 +3,7 @@
 #
 # Kernel modules as users. Each fails to load if one of its checks fails.
 
-. "$TOP/tests/kernel/modules.sh"
+. "$TOP/tests/programs/kernel/modules.sh"
 
 on 'one veth'
 

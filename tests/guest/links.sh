@@ -3,7 +3,7 @@
 #
 # Adding and deleting devices.
 # shellcheck source-path=SCRIPTDIR
-. "$(dirname "${BASH_SOURCE[0]}")/../verbs/cycles.sh"
+. "$(dirname "${BASH_SOURCE[0]}")/../programs/verbs/cycles.sh"
 
 on none
 time_limit 120

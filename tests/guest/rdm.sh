@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # shellcheck shell=bash
 #
-# Reliable datagrams, through tests/verbs/rdm.c.
+# Reliable datagrams, through tests/programs/verbs/rdm.c.
 on 'one veth'
 on 'one veth+ipv6' test_basics
 on veth test_dead_peer_under_loss

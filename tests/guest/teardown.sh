@@ -3,8 +3,8 @@
 #
 # Things go away under traffic.
 # shellcheck source-path=SCRIPTDIR
-. "$(dirname "${BASH_SOURCE[0]}")/../verbs/cycles.sh"
-. "$TOP/tests/apps/lib/nvme.sh"
+. "$(dirname "${BASH_SOURCE[0]}")/../programs/verbs/cycles.sh"
+. "$TOP/tests/slow/apps/lib/nvme.sh"
 
 on veth
 on 'one veth' test_objects

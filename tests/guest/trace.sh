@@ -3,7 +3,7 @@
 #
 # Settings, tracing and the lessons.
 
-. "$TOP/tests/tool/stage.sh"
+. "$TOP/tests/programs/tool/stage.sh"
 
 on veth test_reach
 time_limit 180

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # shellcheck shell=bash
 #
-# The verbs, through the programs in tests/verbs. Building a topology costs more
+# The verbs, through the programs in tests/programs/verbs. Building a topology costs more
 # than most cases do, so a test runs many.
 on 'one veth' test_data_path test_nothing_lost test_schedule
 on veth test_packets

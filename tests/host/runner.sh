@@ -3,7 +3,7 @@
 #
 # sxrc-run, as its users see it.
 
-. "$TOP/tests/runner/lib.sh"
+. "$TOP/tests/programs/runner/lib.sh"
 
 on host
 time_limit 300

@@ -3,7 +3,7 @@
 #
 # sxrc-run as a place to find out why a program fails.
 
-. "$TOP/tests/runner/lib.sh"
+. "$TOP/tests/programs/runner/lib.sh"
 
 on host
 time_limit 300
@@ -11,7 +11,7 @@ time_limit 300
 test_shell_gdb_and_second_terminal() {
 	use_private_tmpdir
 	# It gives the shell a home of its own.
-	SXRC_CACHE=$CACHE python3 "$TOP/tests/runner/terminal.py"
+	SXRC_CACHE=$CACHE python3 "$TOP/tests/programs/runner/terminal.py"
 	assert_nothing_left
 }
 

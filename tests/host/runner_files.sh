@@ -3,7 +3,7 @@
 #
 # The current folder of sxrc-run is a Linux file system, and the host has its data.
 
-. "$TOP/tests/runner/lib.sh"
+. "$TOP/tests/programs/runner/lib.sh"
 
 on host
 time_limit 300
@@ -43,7 +43,7 @@ use_files() {
 	write_log_while_it_is_read
 	take_turns_with_host
 	domain_file
-	/usr/bin/python3 -S "$TOP/tests/runner/file_operations.py"
+	/usr/bin/python3 -S "$TOP/tests/programs/runner/file_operations.py"
 	git status --short note
 	# What blktests asks before it runs anything.
 	grep -q '^CONFIG_INFINIBAND=' "/boot/config-$(uname -r)"

@@ -3,7 +3,7 @@
 #
 # The nodes of sxrc-run --hosts and their links, as an ordinary user has them.
 
-. "$TOP/tests/runner/lib.sh"
+. "$TOP/tests/programs/runner/lib.sh"
 
 on host
 time_limit 300

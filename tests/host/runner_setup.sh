@@ -3,7 +3,7 @@
 #
 # sxrc-run on machines that are translated, full or oddly named.
 
-. "$TOP/tests/runner/lib.sh"
+. "$TOP/tests/programs/runner/lib.sh"
 
 on host
 time_limit 300

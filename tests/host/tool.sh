@@ -7,7 +7,7 @@ on host
 SXRC=$BUILD/bin/sxrc
 
 captures() {
-	/usr/bin/python3 "$TOP/tests/tool/captures.py"
+	/usr/bin/python3 "$TOP/tests/programs/tool/captures.py"
 }
 
 test_help() {

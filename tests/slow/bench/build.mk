@@ -1,0 +1,22 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+
+BENCH_PROGRAMS := $(BUILD)/tests/bench_cost $(BUILD)/tests/bench_scale
+TEST_PROGRAMS += $(BENCH_PROGRAMS)
+
+$(BENCH_PROGRAMS): $(BUILD)/tests/bench_%: $(BUILD)/obj/tests/slow/bench/%.o \
+		$(BUILD)/obj/tests/programs/verbs/libtest.a
+	@mkdir -p $(@D)
+	$(CC) $(LDFLAGS) -o $@ $^ $(VERBS_TEST_LIBS)
+
+.PHONY: bench cost
+cost:
+	@scripts/need build guest test
+	@tests/run -k $(or $(K),6.12) -r --count-instructions -s bench cost
+	@printf '%s\n' '| Work | sxrc | rxe | TCP | rxe / sxrc |' '|---|---|---|---|---|'
+	@cat $(BUILD)/results/$(or $(K),6.12)/cost/*/rows
+
+bench:
+	@scripts/need build guest test bench
+	@tests/run -k $(or $(K),6.12) -r --memory=4G -s bench $(or $(RUN_PATTERNS),speed)
+	@tests/slow/bench/report $(BUILD)/bench-$(or $(K),6.12).svg \
+		$$(find $(BUILD)/results/$(or $(K),6.12)/speed -name samples)
