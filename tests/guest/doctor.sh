@@ -28,9 +28,9 @@ hiding() {
 test_machine() {
 	stage
 	diagnoses 'module device' 'installed but not loaded.*fix:  sudo modprobe sxrc'
-	diagnoses 'module device' 'not installed for this kernel.*sxrc-dkms' hiding /run/modprobe.d
+	diagnoses 'module device' 'not installed for this kernel.*sxrc-dkms' hiding /lib/modules
 	diagnoses 'kernel module device' 'has no RDMA support' \
-		hiding '/run/modprobe.d /lib/modules /sys/module'
+		hiding '/lib/modules /sys/module'
 	modprobe sxrc
 	diagnoses device 'port 4791 is free.*fix:  sudo rdma link add'
 	diagnoses 'kernel device' 'Linux 2\.6.* is too old' setarch --uname-2.6

@@ -9,6 +9,7 @@ on veth+ipv6 test_own_interface
 time_limit 120
 
 # rping_works [OPTION...]: they are the client's.
+# shellcheck disable=SC2120 # reverse_roles passes some
 rping_works() {
 	pair cm:7174 rping -s -a "$SERVER_ADDR" -V -C 3 -- rping -c -a "$SERVER_ADDR" -V -C 3 "$@"
 }

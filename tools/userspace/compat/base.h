@@ -123,7 +123,7 @@ static inline void put_be(u64 value, void *to, unsigned int bytes)
 }
 
 #define get_unaligned(p)		(((const struct __packed { typeof(*(p)) v; } *)(p))->v)
-#define put_unaligned(v, p)		memcpy(p, &(typeof(*(p))){ v }, sizeof(*(p)))
+#define put_unaligned(v, p)		({ typeof(*(p)) _v = (v); memcpy(p, &_v, sizeof(_v)); })
 #define get_unaligned_be16(p)		((u16)get_be(p, 2))
 #define get_unaligned_be24(p)		((u32)get_be(p, 3))
 #define get_unaligned_be32(p)		((u32)get_be(p, 4))
