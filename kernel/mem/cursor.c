@@ -12,52 +12,79 @@ void sxrc_cursor_copy(struct sxrc_cursor *to, struct sxrc_cursor *from, u32 leng
 	}
 }
 
-/*
- * Step over the largest aligned word within the next @left bytes of a single span.
- * Returns its address, and its @size. No such word crosses a page.
- */
-static void *next_word(struct sxrc_cursor *cursor, u32 left, u32 *size)
+/* Whether a word of @size is aligned at @address, and lies within @left bytes. */
+static bool fits(const void *address, u32 left, u32 size)
 {
-	u64 position = cursor->span->start + cursor->offset;
-
-	for (*size = sizeof(u64); *size > left || position & (*size - 1);)
-		*size /= 2;
-	return sxrc_cursor_next(cursor, size);
+	return left >= size && !((unsigned long)address & (size - 1));
 }
 
-/* As sxrc_cursor_read() within one span, but each aligned word takes one load. */
+/* These two move the largest aligned word that fits, and return its size. */
+static u32 load_word(void *to, const void *word, u32 left)
+{
+	if (fits(word, left, sizeof(u64))) {
+		put_unaligned(READ_ONCE(*(const u64 *)word), (u64 *)to);
+		return sizeof(u64);
+	}
+	if (fits(word, left, sizeof(u32))) {
+		put_unaligned(READ_ONCE(*(const u32 *)word), (u32 *)to);
+		return sizeof(u32);
+	}
+	if (fits(word, left, sizeof(u16))) {
+		put_unaligned(READ_ONCE(*(const u16 *)word), (u16 *)to);
+		return sizeof(u16);
+	}
+	*(u8 *)to = READ_ONCE(*(const u8 *)word);
+	return sizeof(u8);
+}
+
+static u32 store_word(void *word, const void *from, u32 left)
+{
+	/* Pairs with the read barrier of a program that polls the word. */
+	smp_wmb();
+	if (fits(word, left, sizeof(u64))) {
+		WRITE_ONCE(*(u64 *)word, get_unaligned((const u64 *)from));
+		return sizeof(u64);
+	}
+	if (fits(word, left, sizeof(u32))) {
+		WRITE_ONCE(*(u32 *)word, get_unaligned((const u32 *)from));
+		return sizeof(u32);
+	}
+	if (fits(word, left, sizeof(u16))) {
+		WRITE_ONCE(*(u16 *)word, get_unaligned((const u16 *)from));
+		return sizeof(u16);
+	}
+	WRITE_ONCE(*(u8 *)word, *(const u8 *)from);
+	return sizeof(u8);
+}
+
+/*
+ * As sxrc_cursor_read() within one span, but each aligned word takes one load. No
+ * such word crosses a page.
+ */
 void sxrc_cursor_read_words(struct sxrc_cursor *from, void *to, u32 length)
 {
-	for (u32 size; length; to += size, length -= size) {
-		const void *word = next_word(from, length, &size);
+	while (length) {
+		u32 part = length;
+		const void *data = sxrc_cursor_next(from, &part);
 
-		if (size == sizeof(u64))
-			put_unaligned(READ_ONCE(*(const u64 *)word), (u64 *)to);
-		else if (size == sizeof(u32))
-			put_unaligned(READ_ONCE(*(const u32 *)word), (u32 *)to);
-		else if (size == sizeof(u16))
-			put_unaligned(READ_ONCE(*(const u16 *)word), (u16 *)to);
-		else
-			*(u8 *)to = READ_ONCE(*(const u8 *)word);
+		for (u32 at = 0; at < part;)
+			at += load_word(to + at, data + at, part - at);
+		to += part;
+		length -= part;
 	}
 }
 
 /* Likewise each takes one store, which follows all earlier ones. */
 void sxrc_cursor_write_words(struct sxrc_cursor *to, const void *from, u32 length)
 {
-	for (u32 size; length; from += size, length -= size) {
-		void *word = next_word(to, length, &size);
+	while (length) {
+		u32 part = length;
+		void *data = sxrc_cursor_next(to, &part);
 
-		/* Pairs with the read barrier of a program that polls the word. */
-		smp_wmb();
-		if (size == sizeof(u64))
-			WRITE_ONCE(*(u64 *)word, get_unaligned((const u64 *)from));
-		else if (size == sizeof(u32))
-			WRITE_ONCE(*(u32 *)word, get_unaligned((const u32 *)from));
-		else if (size == sizeof(u16))
-			WRITE_ONCE(*(u16 *)word, get_unaligned((const u16 *)from));
-		else
-			WRITE_ONCE(*(u8 *)word, *(const u8 *)from);
+		for (u32 at = 0; at < part;)
+			at += store_word(data + at, from + at, part - at);
+		from += part;
+		length -= part;
 	}
 }
 

@@ -10,23 +10,23 @@
 #include <linux/netdevice.h>
 
 #ifdef CONFIG_RPS
-/* How many packets have been added to @cpu's backlog, and how many received from it. */
-static inline u32 sxrc_backlog_added(int cpu)
+/* How many packets have been added to a CPU's backlog, and how many received from it. */
+static inline u32 sxrc_backlog_added(const struct softnet_data *backlog)
 {
-	return READ_ONCE(per_cpu(softnet_data, cpu).input_queue_tail);
+	return READ_ONCE(backlog->input_queue_tail);
 }
 
-static inline u32 sxrc_backlog_received(int cpu)
+static inline u32 sxrc_backlog_received(const struct softnet_data *backlog)
 {
-	return READ_ONCE(per_cpu(softnet_data, cpu).input_queue_head);
+	return READ_ONCE(backlog->input_queue_head);
 }
 #else
-static inline u32 sxrc_backlog_added(int cpu)
+static inline u32 sxrc_backlog_added(const struct softnet_data *backlog)
 {
 	return 0;
 }
 
-static inline u32 sxrc_backlog_received(int cpu)
+static inline u32 sxrc_backlog_received(const struct softnet_data *backlog)
 {
 	return 0;
 }

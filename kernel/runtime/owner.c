@@ -66,25 +66,6 @@ void sxrc_qp_linger(struct sxrc_run *run, struct sxrc_qp *qp, bool may_keep)
 	}
 }
 
-/*
- * Lockdep hears of each use rather than of each claim, because one multicast claims
- * more QPs than it can track. A run never waits for a QP, so this is a trylock.
- */
-void sxrc_qp_enter(struct sxrc_run *run, struct sxrc_qp *qp)
-{
-	lockdep_assert(qp->owner == run);
-	lock_acquire_exclusive(&qp->ownership, 0, 1, NULL, _RET_IP_);
-
-	/* The QP's previous owner may have read the clock later than this run did. */
-	qp->engine.now = max(qp->engine.now, run->now);
-	qp->engine.link_mtu = READ_ONCE(qp->dev->port.mtu);
-}
-
-void sxrc_qp_leave(struct sxrc_qp *qp)
-{
-	lock_map_release(&qp->ownership);
-}
-
 static bool is_free(struct sxrc_qp *qp)
 {
 	bool free;

@@ -36,7 +36,7 @@
 
 /* What a CPU needs for its runs. There is one for each, and only that CPU uses it. */
 struct sxrc_run {
-	int cpu;
+	const struct softnet_data *backlog;
 	local_lock_t lock;		/* on PREEMPT_RT, keeps the CPU's other tasks out */
 	struct task_struct *task;	/* that holds it */
 	int depth;			/* more than 1 when transmit re-enters our receive path */
@@ -61,9 +61,25 @@ bool sxrc_qp_wake(struct sxrc_run *run, struct sxrc_qp *qp, enum sxrc_wake cause
 void sxrc_qp_requeue(struct sxrc_run *run, struct sxrc_qp *qp, bool may_keep);
 void sxrc_qp_linger(struct sxrc_run *run, struct sxrc_qp *qp, bool may_keep);
 
-/* The owner brackets each use of the engine with these. */
-void sxrc_qp_enter(struct sxrc_run *run, struct sxrc_qp *qp);
-void sxrc_qp_leave(struct sxrc_qp *qp);
+/*
+ * The owner brackets each use of the engine with these. Lockdep hears of each use rather
+ * than of each claim, because one multicast claims more QPs than it can track. A run
+ * never waits for a QP, so this is a trylock.
+ */
+static inline void sxrc_qp_enter(struct sxrc_run *run, struct sxrc_qp *qp)
+{
+	lockdep_assert(qp->owner == run);
+	lock_acquire_exclusive(&qp->ownership, 0, 1, NULL, _THIS_IP_);
+
+	/* The QP's previous owner may have read the clock later than this run did. */
+	qp->engine.now = max(qp->engine.now, run->now);
+	qp->engine.link_mtu = READ_ONCE(qp->dev->port.mtu);
+}
+
+static inline void sxrc_qp_leave(struct sxrc_qp *qp)
+{
+	lock_map_release(&qp->ownership);
+}
 
 /* For verbs. It may sleep. sxrc_qp_resume() or sxrc_qp_retire() must follow. */
 void sxrc_qp_stop(struct sxrc_qp *qp);

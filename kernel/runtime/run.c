@@ -21,7 +21,7 @@ static enum cpuhp_state hotplug_state;
 static bool must_linger(struct sxrc_qp *qp, u64 now)
 {
 	if (now < qp->linger_until &&
-	    (s32)(sxrc_backlog_received(qp->owner->cpu) - qp->backlog_end) < 0)
+	    (s32)(sxrc_backlog_received(qp->owner->backlog) - qp->backlog_end) < 0)
 		return true;
 	qp->linger_until = 0;
 	return false;
@@ -29,7 +29,7 @@ static bool must_linger(struct sxrc_qp *qp, u64 now)
 
 static void give_turn(struct sxrc_run *run, struct sxrc_qp *qp)
 {
-	u32 added = sxrc_backlog_added(run->cpu);
+	u32 added = sxrc_backlog_added(run->backlog);
 
 	sxrc_qp_enter(run, qp);
 	if (sxrc_take_turn(&qp->schedule, &qp->engine, &run->turns, atomic_xchg(&qp->wakes, 0)))
@@ -41,8 +41,8 @@ static void give_turn(struct sxrc_run *run, struct sxrc_qp *qp)
 	sxrc_qp_leave(qp);
 
 	/* If the backlog has grown during the turn, take that for the QP's doing. */
-	if (sxrc_backlog_added(run->cpu) != added) {
-		qp->backlog_end = sxrc_backlog_added(run->cpu);
+	if (sxrc_backlog_added(run->backlog) != added) {
+		qp->backlog_end = sxrc_backlog_added(run->backlog);
 		qp->linger_until = run->now + MAX_LINGER;
 	}
 	if (must_linger(qp, run->now))
@@ -200,7 +200,7 @@ int sxrc_run_init(void)
 	for_each_possible_cpu(cpu) {
 		struct sxrc_run *run = per_cpu_ptr(&runs, cpu);
 
-		run->cpu = cpu;
+		run->backlog = per_cpu_ptr(&softnet_data, cpu);
 		INIT_LIST_HEAD(&run->ready);
 		INIT_LIST_HEAD(&run->lingering);
 		tasklet_setup(&run->after_backlog, end_lingering);

@@ -21,7 +21,7 @@ void sxrc_schedule_init(struct sxrc_schedule *s, struct sxrc_ring *sq, struct sx
 }
 
 /* Returns whether the flag has only now been set. */
-static bool set_doorbell_flag(struct sxrc_ring *ring, bool wanted)
+static inline bool set_doorbell_flag(struct sxrc_ring *ring, bool wanted)
 {
 	if (!ring || wanted == !!(ring->flags & SXRC_RING_DOORBELL))
 		return false;
@@ -34,7 +34,7 @@ static bool set_doorbell_flag(struct sxrc_ring *ring, bool wanted)
  * failed QP, which flushes it. Returns whether the queues must be looked at once
  * more: a request posted just before its flag was set gets no doorbell.
  */
-static bool ask_for_doorbells(struct sxrc_schedule *s, const struct sxrc_engine *e)
+static inline bool ask_for_doorbells(struct sxrc_schedule *s, const struct sxrc_engine *e)
 {
 	bool wanted = s->wait == SXRC_WAIT_POST;
 	bool asked = set_doorbell_flag(s->sq, wanted);
@@ -158,7 +158,8 @@ bool sxrc_take_turn(struct sxrc_schedule *s, struct sxrc_engine *e, struct sxrc_
 	if (pause_until == SXRC_NEVER)
 		pause_until = serve(s, e, turns);
 
-	ask_for_doorbells(s, e);
+	if (s->wait != SXRC_WAIT_POST)
+		ask_for_doorbells(s, e);
 	/* Even an empty turn costs, or doorbells that bring nothing could prolong a run. */
 	turns->budget--;
 

@@ -172,12 +172,6 @@ void sxrc_engine_receive(struct sxrc_engine *e, struct sxrc_descriptor *d)
 	e->info->receive(e, d);
 }
 
-/* When sxrc_engine_timeout() is next due. Calling it earlier does no harm. */
-u64 sxrc_engine_deadline(const struct sxrc_engine *e)
-{
-	return e->info->deadline && e->state != IB_QPS_ERR ? e->info->deadline(e) : SXRC_NEVER;
-}
-
 void sxrc_engine_timeout(struct sxrc_engine *e)
 {
 	if (e->now >= sxrc_engine_deadline(e))

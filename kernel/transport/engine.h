@@ -89,7 +89,6 @@ void sxrc_engine_receive(struct sxrc_engine *e, struct sxrc_descriptor *d);
 void sxrc_engine_timeout(struct sxrc_engine *e);
 enum sxrc_progress sxrc_engine_produce(struct sxrc_engine *e, struct sxrc_outgoing *out,
 				       u32 max_packets);
-u64 sxrc_engine_deadline(const struct sxrc_engine *e);
 
 void sxrc_engine_set_state(struct sxrc_engine *e, enum ib_qp_state state);
 void sxrc_engine_set_send_psn(struct sxrc_engine *e, u32 psn);
@@ -97,5 +96,11 @@ void sxrc_engine_fail(struct sxrc_engine *e, enum sxrc_reason reason);
 
 /* For the transports. */
 void sxrc_engine_describe(struct sxrc_engine *e, struct sxrc_outgoing *out, u8 opcode, u32 psn);
+
+/* When sxrc_engine_timeout() is next due. Calling it earlier does no harm. */
+static inline u64 sxrc_engine_deadline(const struct sxrc_engine *e)
+{
+	return e->info->deadline && e->state != IB_QPS_ERR ? e->info->deadline(e) : SXRC_NEVER;
+}
 
 #endif /* SXRC_TRANSPORT_ENGINE_H */
