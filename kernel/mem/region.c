@@ -171,7 +171,10 @@ static bool may_invalidate(const struct sxrc_region *region, u32 qpn, u32 key, b
 		return is_open(region, key) && admits(region, qpn) &&
 		       region->mapping.rights & REMOTE_RIGHTS;
 	/* Kernel users choose a fast region's next tag before they invalidate it. */
-	return region->type == SXRC_REGION_FAST || region->key == key;
+	if (region->type == SXRC_REGION_FAST)
+		return true;
+	/* As on adapters, a bound MW belongs to its QP for this too. */
+	return region->key == key && (!region->valid || admits(region, qpn));
 }
 
 const char *sxrc_region_invalidate(struct sxrc_region *region, u32 qpn, u32 key, bool remote)

@@ -143,6 +143,19 @@ static void remote_invalidation(void)
 	expect_denied(&p, IBV_WR_RDMA_WRITE, WINDOW_AT, 1);
 }
 
+static void invalidation_by_another_qp(void)
+{
+	struct ibv_mw *mw;
+	struct pair p;
+
+	pair_open(&p);
+	mw = open_window(&p, IBV_MW_TYPE_2, ALL_REMOTE);
+	end_replace_qp(&p.server, options.type);
+	pair_connect(&p);
+	post_invalidate(&p.server, IBV_WR_LOCAL_INV, mw->rkey);
+	expect_error(&p.server, 0, IBV_WC_MW_BIND_ERR, SXRC_REASON_INVALIDATE_FAILED);
+}
+
 /* Only type 2 windows and fast registrations can be invalidated. */
 static void invalidation_refused(void)
 {
@@ -439,6 +452,7 @@ static const struct test_case cases[] = {
 	CASE(window_type_1, RC),
 	CASE(local_invalidation, RC | RC_EX),
 	CASE(remote_invalidation, RC | RC_EX),
+	CASE(invalidation_by_another_qp, RC),
 	CASE(invalidation_refused, RC),
 	CASE(window_belongs_to_its_qp, RC),
 	CASE(zero_based_window, RC | UC),

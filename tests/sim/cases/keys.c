@@ -91,7 +91,7 @@ static void try_invalidate(u32 w, u32 qpn)
 	bool done = !sxrc_region_invalidate(&mws[w], qpn, key, remote);
 
 	CHECK_EQ(done, mws[w].type == SXRC_REGION_MW_2 && key == g->key &&
-		       (!remote || (g->mr && g->qpn == qpn && g->rights)));
+		       (!g->mr || g->qpn == qpn) && (!remote || (g->mr && g->rights)));
 	if (done)
 		g->mr = NULL;
 }
