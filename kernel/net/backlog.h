@@ -3,6 +3,7 @@
  * A veth, like lo, delivers a packet by adding it to the receive backlog of the CPU
  * that sent it. The stack numbers those packets for RPS, so that a flow can change
  * CPUs without being reordered. A QP uses the same numbers, for the same purpose.
+ * Without RPS there are none. That takes a kernel for one CPU, or an unusual one.
  */
 #ifndef SXRC_NET_BACKLOG_H
 #define SXRC_NET_BACKLOG_H

@@ -22,7 +22,7 @@ int sxrc_group_join(struct sxrc_membership *m, const struct sxrc_interface *inte
 		    const union ib_gid *group);
 void sxrc_group_leave(struct sxrc_membership *m);
 
-/* For an interface that is being removed, and one that has been added. */
+/* For an interface that is going, and one that has come. */
 void sxrc_groups_suspend(const struct sxrc_interface *interface);
 void sxrc_groups_rejoin(const struct sxrc_interface *interface);
 

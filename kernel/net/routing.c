@@ -64,7 +64,7 @@ static struct dst_entry *look_up_ipv6(struct net *net, const struct sxrc_path *p
 	/* Unlike IPv4, that lookup only prefers the interface. This one insists. */
 	dst_release(dst);
 	dst = ip6_route_output_flags(net, NULL, &flow, RT6_LOOKUP_F_IFACE);
-	if (!dst->error)
+	if (!dst->error && READ_ONCE(dst->dev)->ifindex == path->ifindex)
 		return xfrm_lookup_route(net, dst, flowi6_to_flowi(&flow), NULL, 0);
 	dst_release(dst);
 	return ERR_PTR(-ENETUNREACH);

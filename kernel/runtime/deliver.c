@@ -54,8 +54,8 @@ void sxrc_deliver(struct sxrc_run *run, struct sxrc_qp *qp, const struct sxrc_ar
 	struct sxrc_parcel *parcel;
 
 	/*
-	 * It must overtake nothing in the inbox. And at a greater depth this was called
-	 * from transmit, so some engine is in the middle of a step.
+	 * It must overtake nothing in the inbox. And if depth is above 1, this is inside
+	 * some QP's transmit, whose engine is in the middle of a step.
 	 */
 	if (sxrc_inbox_is_empty(qp) && run->depth == 1 && sxrc_qp_wake(run, qp, SXRC_WAKE_OTHER)) {
 		sxrc_qp_enter(run, qp);

@@ -55,7 +55,7 @@ void sxrc_qp_requeue(struct sxrc_run *run, struct sxrc_qp *qp, bool may_keep)
 	}
 }
 
-/* The CPU does not let go here, so it needs no lock: sxrc_qp_requeue() is still to come. */
+/* The owner does not change, so this needs no lock. sxrc_qp_requeue() sees any later wake. */
 void sxrc_qp_linger(struct sxrc_run *run, struct sxrc_qp *qp, bool may_keep)
 {
 	if (may_keep && atomic_read(&qp->wakes) && !READ_ONCE(qp->stopped)) {

@@ -14,17 +14,18 @@
  * - A verb that has stopped it. The verb waits for the owner to let go, and keeps
  *   all CPUs out until it resumes the QP. Destruction retires it instead.
  *
- *	            resume          claim           turn
- *	stopped <----------> free --------> ready --------> free, or lingering
- *	   |        stop                      ^                       |
- *	   v                                  +------- woken ---------+
+ *	          resume        claim          turn               packets arrived
+ *	stopped <--------> free -------> ready ------> lingering -----------------> free
+ *	   |       stop                    ^               |
+ *	   v                               +---- woken ----+
  *	retired
  *
  * A QP that needs more turns stays ready while the run's budget lasts. After that it
  * becomes free, and a worker claims it.
  *
  * A veth queues what is sent on the sending CPU. If the QP moved to another, its later
- * packets could arrive first. So it lingers, still owned, until those have arrived.
+ * packets could arrive first. So it lingers, still owned, until what it has already sent
+ * has been received. With nothing queued there, it is free straight after its turn.
  */
 #ifndef SXRC_RUNTIME_OWNER_H
 #define SXRC_RUNTIME_OWNER_H
@@ -59,6 +60,7 @@ bool sxrc_qp_wake(struct sxrc_run *run, struct sxrc_qp *qp, enum sxrc_wake cause
 
 /* After a turn, or after lingering: keep the QP for another turn, or let it go. */
 void sxrc_qp_requeue(struct sxrc_run *run, struct sxrc_qp *qp, bool may_keep);
+/* Go on owning it: give it another turn, or wait for the backlog. */
 void sxrc_qp_linger(struct sxrc_run *run, struct sxrc_qp *qp, bool may_keep);
 
 /*

@@ -39,7 +39,7 @@ struct sxrc_qp {
 	struct lockdep_map ownership;
 	struct list_head run_node;
 	u32 backlog_end;		/* where its packets end in the owner's backlog */
-	u64 linger_until;		/* at the latest; zero if none is there */
+	u64 linger_until;		/* when to give up; zero if it has none there */
 	struct hrtimer timer;
 	struct sxrc_schedule schedule;
 	struct sxrc_route route;

@@ -10,14 +10,14 @@
 
 #define LATE_TIMER	NSEC_PER_MSEC
 
-/* In case the backlog is left to a thread that does not get the CPU. */
+/* In case the backlog is left to a thread that waits for the CPU. The tasklet checks it. */
 #define MAX_LINGER	(100 * NSEC_PER_MSEC)
 
 static DEFINE_PER_CPU(struct sxrc_run, runs) = { .lock = INIT_LOCAL_LOCK(lock) };
 
 static enum cpuhp_state hotplug_state;
 
-/* Whether the owner's backlog still has packets that the QP sent. */
+/* Whether the owner's backlog still has packets that the QP sent. If not, forget them. */
 static bool must_linger(struct sxrc_qp *qp, u64 now)
 {
 	if (now < qp->linger_until &&
@@ -151,7 +151,7 @@ static void end_lingering(struct tasklet_struct *tasklet)
 	sxrc_run_end(run);
 }
 
-/* A CPU must not come back while another is still going through its QPs. */
+/* At unload, and before a CPU comes back online: another may be going through its QPs. */
 static int await_lingering(unsigned int cpu)
 {
 	tasklet_kill(&per_cpu_ptr(&runs, cpu)->after_backlog);

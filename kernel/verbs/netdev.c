@@ -2,6 +2,7 @@
 /* Following a device's interface: its state, what is stacked on it, and its end. */
 #include <linux/rtnetlink.h>
 
+#include "net/group.h"
 #include "verbs/verbs.h"
 
 static void announce_port(struct sxrc_device *dev)
@@ -65,10 +66,28 @@ static void follow_stack(struct net_device *ndev)
 	}
 }
 
+/* The stack forgets an interface's groups when it moves, or its MTU gets too small. */
+static void follow_groups(struct net_device *ndev, bool stays)
+{
+	struct sxrc_port *port;
+
+	list_for_each_entry(port, &sxrc_ports, node) {
+		const struct sxrc_interface *interface = sxrc_interface_of(port, ndev);
+
+		if (interface)
+			sxrc_groups_suspend(interface);
+		if (interface && stays)
+			sxrc_groups_rejoin(interface);
+	}
+}
+
 static int netdev_event(struct notifier_block *block, unsigned long event, void *info)
 {
 	struct net_device *ndev = netdev_notifier_info_to_dev(info);
 	struct sxrc_port *port = sxrc_port_of(ndev);
+
+	if (event == NETDEV_UNREGISTER || event == NETDEV_CHANGEMTU)
+		follow_groups(ndev, event == NETDEV_CHANGEMTU);
 
 	switch (event) {
 	case NETDEV_UNREGISTER:

@@ -241,6 +241,8 @@ test_groups_follow_their_interface() {
 	server ip link add storage up type vrf table 10
 	server ip link set "$SERVER_IF" master storage
 	is_member
+	server ip link set "$SERVER_IF" mtu 8000
+	is_member
 	kill $!
 	wait $! || true
 	assert_status 1 is_member
