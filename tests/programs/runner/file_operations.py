@@ -42,6 +42,13 @@ def large_file() -> Results:
     yield A.read_bytes() == data[:5] + bytes(4)
 
 
+def stamp_file() -> Results:
+    A.touch()
+    os.utime(A, (1, 1))
+    A.write_bytes(b"")
+    yield A.stat().st_mtime > 1
+
+
 def holes() -> Results:
     fd = create()
     os.pwrite(fd, b"end", 5 << 30)
@@ -202,7 +209,7 @@ def main() -> None:
     models = dict.fromkeys(
         (large_file, holes, appends_while_watched, mappings, mapping_of_an_appended_file,
          unlinked_files, links, renames, errors, attributes, fifos_and_sockets, locks,
-         programs, many_files), "/tmp")
+         programs, many_files, stamp_file), "/tmp")
     # The guest's /tmp is on overlayfs, which in Linux 6.1 refuses O_TMPFILE.
     models[file_without_a_name] = "/dev/shm"
     for operation, model in models.items():

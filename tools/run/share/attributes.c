@@ -23,6 +23,20 @@ static struct timespec new_time(bool is_set, bool is_now, uint64_t seconds, uint
 	return (struct timespec){ seconds, is_now ? UTIME_NOW : nanoseconds };
 }
 
+static int set_size(const char *path, const struct fuse_setattr_in *in)
+{
+	int fd;
+
+	/* A file that is open for writing can be truncated whatever its mode. */
+	if (in->valid & FATTR_FH)
+		return ftruncate(in->fh, in->size);
+	if (in->size)
+		return truncate(path, in->size);
+	/* O_TRUNC must set the time even if the file was empty, and truncate() may not. */
+	fd = open(path, open_flags(O_WRONLY) | O_TRUNC);
+	return fd < 0 ? fd : close(fd);
+}
+
 ssize_t do_setattr(struct request *request)
 {
 	const struct fuse_setattr_in *in = request->in;
@@ -42,9 +56,7 @@ ssize_t do_setattr(struct request *request)
 		return error;
 	if ((valid & FATTR_MODE) && chmod(path, in->mode))
 		return -errno;
-	/* A file that is open for writing can be truncated whatever its mode. */
-	if ((valid & FATTR_SIZE) &&
-	    (valid & FATTR_FH ? ftruncate(in->fh, in->size) : truncate(path, in->size)))
+	if ((valid & FATTR_SIZE) && set_size(path, in))
 		return -errno;
 	if (utimensat(AT_FDCWD, path, times, 0))
 		return -errno;

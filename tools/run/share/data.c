@@ -31,6 +31,8 @@ void open_describe(struct node *node, int fd, int flags, struct fuse_open_out *o
 		out->open_flags = FOPEN_KEEP_CACHE;
 	if (node->is_pipe)
 		out->open_flags = FOPEN_DIRECT_IO | FOPEN_STREAM;
+	if (!writes(flags))
+		out->open_flags |= FOPEN_NOFLUSH;
 	node->opens++;
 	node->writers += writes(flags);
 }
@@ -47,6 +49,15 @@ ssize_t do_open(struct request *request)
 		return -errno;
 	open_describe(request->node, fd, in->flags, request->out);
 	return sizeof(struct fuse_open_out);
+}
+
+/* NFS reports a failed write only when a descriptor is closed. */
+ssize_t do_flush(struct request *request)
+{
+	const struct fuse_flush_in *in = request->in;
+	int copy = dup(in->fh);
+
+	return result(copy < 0 ? copy : close(copy));
 }
 
 ssize_t do_release(struct request *request)
@@ -99,6 +110,9 @@ ssize_t do_write(struct request *request)
 		written = writev(in->fh, &data, 1);
 	if (written < 0)
 		return -errno;
+	/* For mapped pages the guest ignores the count, and would take this for success. */
+	if ((in->write_flags & FUSE_WRITE_CACHE) && written < in->size)
+		return -ENOSPC;
 	*out = (struct fuse_write_out){ .size = written };
 	return sizeof(*out);
 }

@@ -55,6 +55,7 @@ static const struct operation {
 	[FUSE_READLINK] = { do_readlink, true },
 	[FUSE_OPEN] = { do_open, true },
 	[FUSE_OPENDIR] = { do_open, true },
+	[FUSE_FLUSH] = { do_flush, true },
 	[FUSE_RELEASE] = { do_release, true },
 	[FUSE_RELEASEDIR] = { do_release, true },
 	[FUSE_READ] = { do_read, true },

@@ -38,6 +38,19 @@ static bool is_deleted(const struct node *node)
 	return !fstat(node->fd, &status) && !status.st_nlink;
 }
 
+/* Without a descriptor to hold it, a file can be deleted and its number go to another. */
+static void retire_predecessor(const struct node *node)
+{
+	struct node **found = tfind(node, &nodes, compare), *old = found ? *found : NULL;
+
+	if (!old || old->fd >= 0 || old->birth == node->birth)
+		return;
+	tdelete(old, &nodes, compare);
+	old->identity = (struct identity){ .mount = UINT64_MAX };
+	old->has_owner = false;
+	node_forget(old, 0);
+}
+
 /*
  * Return the node of the file that an O_PATH open has returned, with one more
  * reference, or NULL. The descriptor is taken over.
@@ -50,7 +63,8 @@ struct node *node_get(int fd)
 	if (fd < 0)
 		return NULL;
 	node = calloc(1, sizeof(*node));
-	if (!node || statx(fd, "", AT_EMPTY_PATH, STATX_BASIC_STATS | STATX_MNT_ID, &status)) {
+	if (!node ||
+	    statx(fd, "", AT_EMPTY_PATH, STATX_BASIC_STATS | STATX_BTIME | STATX_MNT_ID, &status)) {
 		close(fd);
 		free(node);
 		return NULL;
@@ -59,7 +73,10 @@ struct node *node_get(int fd)
 		status.stx_mnt_id, makedev(status.stx_dev_major, status.stx_dev_minor),
 		status.stx_ino
 	};
+	if (status.stx_mask & STATX_BTIME)
+		node->birth = status.stx_btime.tv_sec * 1000000000ULL + status.stx_btime.tv_nsec;
 	node->fd = -1;
+	retire_predecessor(node);
 	found = tsearch(node, &nodes, compare);
 	if (!found)
 		die("tsearch");
@@ -84,6 +101,8 @@ void node_forget(struct node *node, uint64_t lookups)
 	if (node->lookups || (node->has_owner && !is_deleted(node)))
 		return;
 	tdelete(node, &nodes, compare);
+	if (node->fd >= 0 && new_descriptors)
+		new_descriptors--;
 	close(node->fd);
 	free(node->last_name);
 	free(node);
@@ -96,7 +115,7 @@ static void give_up_descriptor(const void *entry, VISIT visit, int depth __attri
 	ssize_t length;
 
 	if ((visit != leaf && visit != postorder) || node->fd < 0 || node == root ||
-	    node->opens || is_deleted(node))
+	    node->opens || (node->lookups && is_deleted(node)))
 		return;
 	length = readlink(node->path, name, sizeof(name));
 	if (length < 0)

@@ -37,6 +37,7 @@ struct node {
 	struct identity {
 		uint64_t mount, device, inode;
 	} identity;
+	uint64_t birth;		/* in nanoseconds, or zero if the host does not say */
 	int fd;			/* an O_PATH descriptor, which outlives every name */
 	char path[32];		/* that descriptor, for calls that take only a path */
 	char *last_name;	/* where to find the file again, while fd is given up */
@@ -99,7 +100,8 @@ handler do_unlink, do_rename;
 /* data.c */
 void open_describe(struct node *node, int fd, int flags, struct fuse_open_out *out);
 int open_flags(int flags);
-handler do_open, do_release, do_read, do_write, do_readdir, do_fsync, do_fallocate, do_lseek;
+handler do_open, do_flush, do_release, do_read, do_write, do_readdir, do_fsync;
+handler do_fallocate, do_lseek;
 
 /* attributes.c */
 handler do_getattr, do_setattr, do_statfs;
