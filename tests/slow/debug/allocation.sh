@@ -50,34 +50,60 @@ repeat_until() {
 
 	while ((SECONDS < $1)) && [[ ! -e failed ]]; do
 		SEED=$((++seed)) "${@:2}" >/dev/null && continue
-		touch failed
+		: >failed
 		fail "SEED=$seed ${*:2}"
 	done
 }
 
-# Packets are lost, and one in a hundred allocations that cannot wait fails.
-test_soak() {
-	local end=$((SECONDS + ${SOAK_SECONDS:-1800})) job jobs=()
+# Shell built-ins only: this runs in the root that copy_root makes.
+soak() {
+	local end=$((SECONDS + ${SOAK_SECONDS:-1800})) knob
 
-	single_packets
-	prepare_injection
-	# The network stack's allocations fail too, and SLUB reports a few.
-	allow_kernel_log 'SLUB: Unable to allocate memory|cache: .*, object size:|node 0: slabs:'
-	export ALLOCATIONS_FAIL=1
-	inject probability 1
+	for knob in /sys/kernel/debug/fail{slab,_page_alloc}/probability; do
+		echo 1 >"$knob"
+	done
 	repeat_until "$end" verbs_transfers 'mixed-*rc*' &
-	jobs+=($!)
 	CLIENT_DEV=$SERVER_DEV CLIENT_GID=$SERVER_GID \
 		repeat_until "$end" verbs_transfers 'mixed-*rc*' &
-	jobs+=($!)
 	repeat_until "$end" verbs_rdm dead_peer &
-	jobs+=($!)
 	repeat_until "$end" verbs_random &
-	jobs+=($!)
-	for job in "${jobs[@]}"; do
-		wait "$job"
+	wait
+	for knob in /sys/kernel/debug/fail{slab,_page_alloc}/probability; do
+		echo 0 >"$knob"
 	done
-	inject probability 0
+	[[ ! -e failed ]] && ((SECONDS >= end))
+}
+
+# The guest's files are behind virtio-fs, whose requests would fail too.
+copy_root() {
+	local programs=("$BASH" "$BUILD"/tests/verbs_{transfers,rdm,random})
+
+	mkdir -p root/{dev,proc,run,sys,tmp,etc/libibverbs.d}
+	{
+		printf '%s\n' "${programs[@]}" "$BUILD"/lib/libsxrc*
+		ldd "${programs[@]}" | sed -n 's|^\t\(.* => \)\?\(/.*\) (0x.*|\2|p'
+	} | sort -u | xargs -d '\n' cp -L --parents -t root
+}
+
+enter_root() {
+	local folder
+
+	for folder in dev proc run sys; do
+		mount --rbind "/$folder" "root/$folder"
+	done
+	exec chroot root "$BASH" -c soak
+}
+
+# Packets are lost, and one in a hundred allocations that cannot wait fails.
+test_soak() {
+	single_packets
+	copy_root
+	prepare_injection
+	# The rest of the kernel's allocations fail too, and it reports a few.
+	allow_kernel_log 'SLUB: Unable to allocate memory|cache: .*, object size:|node 0: slabs:'
+	allow_kernel_log 'virtio_fs_enqueue_req.. failed -12'
+	export -f enter_root soak repeat_until fail
+	ALLOCATIONS_FAIL=1 unshare --mount "$BASH" -ec enter_root &>soak.out
 	(($(counter "$CLIENT_DEV" drop_no_memory) > 0))
 	(($(counter "$CLIENT_DEV" retransmitted_packets) > 0))
 }
