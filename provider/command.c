@@ -1,15 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include <stdlib.h>
 #include <sys/ioctl.h>
+#include <time.h>
 
-#include <rdma/ib_user_ioctl_cmds.h>
 #include <rdma/rdma_user_ioctl_cmds.h>
-#include <rdma/sxrc-abi.h>
 
-#include "command.h"
+#include "sxrc.h"
 
 /* The command's number and its four buffers. */
 #define MAX_ATTRIBUTES 5
+
+/* Long enough for another thread to acknowledge an event that it is handling. */
+#define EVENT_PATIENCE_SECONDS 2
 
 static struct ib_uverbs_attr *add_attribute(struct ib_uverbs_ioctl_hdr *hdr,
 					    uint16_t id, size_t length,
@@ -107,6 +109,20 @@ int sxrc_execute(struct ibv_context *context, const struct sxrc_command *cmd)
 	return ioctl(context->cmd_fd, RDMA_VERBS_IOCTL, hdr) ? errno : 0;
 }
 
+int sxrc_call_method(struct ibv_context *context, uint16_t object, uint32_t handle,
+		     const struct sxrc_command *cmd)
+{
+	struct ib_uverbs_ioctl_hdr *hdr;
+	union request request;
+
+	hdr = begin(&request, object, cmd->number);
+	add_attribute(hdr, SXRC_ATTR_HANDLE, 0, handle);
+	add_input(hdr, SXRC_ATTR_IN, &cmd->in);
+	add_output(hdr, SXRC_ATTR_OUT, &cmd->out);
+
+	return ioctl(context->cmd_fd, RDMA_VERBS_IOCTL, hdr) ? errno : 0;
+}
+
 int sxrc_execute_destroy(struct ibv_context *context,
 			 const struct sxrc_command *cmd)
 {
@@ -130,16 +146,27 @@ int sxrc_destroy_handle(struct ibv_context *context, uint32_t number,
 	return sxrc_execute_destroy(context, &cmd);
 }
 
-void sxrc_await_events(pthread_mutex_t *mutex, pthread_cond_t *cond,
-		       const uint32_t *acknowledged, uint32_t reported)
+void sxrc_await_events(struct ibv_context *context, const char *object, pthread_mutex_t *mutex,
+		       pthread_cond_t *cond, const uint32_t *acknowledged, uint32_t reported)
 {
+	void (*overdue)(const char *object, uint32_t events) = ops_of(context)->events_overdue;
+	struct timespec limit;
+
 	/* A device that is gone reports none, whatever came before. */
 	if (!reported)
 		return;
 
+	clock_gettime(CLOCK_REALTIME, &limit);
+	limit.tv_sec += EVENT_PATIENCE_SECONDS;
 	pthread_mutex_lock(mutex);
-	while ((int32_t)(reported - *acknowledged) > 0)
-		pthread_cond_wait(cond, mutex);
+	while ((int32_t)(reported - *acknowledged) > 0) {
+		if (!overdue) {
+			pthread_cond_wait(cond, mutex);
+		} else if (pthread_cond_timedwait(cond, mutex, &limit) && reported != *acknowledged) {
+			overdue(object, reported - *acknowledged);
+			overdue = NULL;
+		}
+	}
 	pthread_mutex_unlock(mutex);
 }
 

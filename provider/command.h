@@ -7,6 +7,7 @@
 #define SXRC_COMMAND_H
 
 #include <infiniband/verbs.h>
+#include <rdma/ib_user_ioctl_cmds.h>
 #include <rdma/ib_user_verbs.h>
 
 struct sxrc_buffer {
@@ -32,6 +33,10 @@ int sxrc_execute(struct ibv_context *context, const struct sxrc_command *cmd);
 int sxrc_execute_destroy(struct ibv_context *context,
 			 const struct sxrc_command *cmd);
 
+/* A method of the device's own, on the @object with @handle. Its number is @cmd's. */
+int sxrc_call_method(struct ibv_context *context, uint16_t object, uint32_t handle,
+		     const struct sxrc_command *cmd);
+
 /* The first command on a device; also opens the file of asynchronous events. */
 int sxrc_get_context(struct ibv_context *context, const struct sxrc_buffer *driver_out);
 
@@ -45,7 +50,7 @@ int sxrc_destroy_handle(struct ibv_context *context, uint32_t number,
  * Waits until the application has acknowledged the events that the kernel has
  * @reported for an object, since each of them points to that object.
  */
-void sxrc_await_events(pthread_mutex_t *mutex, pthread_cond_t *cond,
-		       const uint32_t *acknowledged, uint32_t reported);
+void sxrc_await_events(struct ibv_context *context, const char *object, pthread_mutex_t *mutex,
+		       pthread_cond_t *cond, const uint32_t *acknowledged, uint32_t reported);
 
 #endif /* SXRC_COMMAND_H */

@@ -87,7 +87,7 @@ struct ibv_cq *sxrc_create_cq(struct ibv_context *context, int cqe,
 		.comp_vector = comp_vector,
 	};
 
-	return ibv_cq_ex_to_cq(sxrc_create_cq_ex(context, &attr));
+	return ibv_cq_ex_to_cq(ops_of(context)->create_cq(context, &attr));
 }
 
 int sxrc_resize_cq(struct ibv_cq *ibv, int cqe)
@@ -121,10 +121,10 @@ int sxrc_destroy_cq(struct ibv_cq *ibv)
 	if (err)
 		return err;
 
-	sxrc_await_events(&ibv->mutex, &ibv->cond, &ibv->comp_events_completed,
-			  resp.comp_events_reported);
-	sxrc_await_events(&ibv->mutex, &ibv->cond, &ibv->async_events_completed,
-			  resp.async_events_reported);
+	sxrc_await_events(ibv->context, "CQ", &ibv->mutex, &ibv->cond,
+			  &ibv->comp_events_completed, resp.comp_events_reported);
+	sxrc_await_events(ibv->context, "CQ", &ibv->mutex, &ibv->cond,
+			  &ibv->async_events_completed, resp.async_events_reported);
 	sxrc_ring_unmap(&cq->ring);
 	free(cq);
 	return 0;

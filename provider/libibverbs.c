@@ -57,7 +57,7 @@ struct library_device {
  * verbs_context, which grows at its front and ends with the ibv_context.
  */
 static struct {
-	const struct sxrc_verbs *verbs;
+	const struct sxrc_ops *ops;
 	void (*register_driver)(const struct driver *driver);
 	void *(*alloc_context)(struct ibv_device *device, int fd, size_t size,
 			       void *offset, uint32_t driver_id);
@@ -81,6 +81,8 @@ static void free_context(struct ibv_context *context)
 {
 	void *whole = whole_context(context);
 
+	if (to_context(context)->layer)
+		library.ops->end_context(to_context(context));
 	library.uninit_context(whole);
 	free(whole);
 }
@@ -99,7 +101,8 @@ static void *alloc_context(struct ibv_device *device, int fd, void *data)
 		return NULL;
 
 	context = (struct sxrc_context *)(whole + library.context_offset);
-	err = library.verbs->init_context(context);
+	context->ops = library.ops;
+	err = library.ops->init_context(context);
 	if (err) {
 		free_context(&context->ibv);
 		return sxrc_fail(NULL, err);
@@ -281,9 +284,8 @@ static bool install(size_t slot, verb_fn verb)
 	return true;
 }
 
-static bool find_slots(struct ibv_context *context)
+static bool find_slots(struct ibv_context *context, const struct sxrc_verbs *verbs)
 {
-	const struct sxrc_verbs *verbs = library.verbs;
 	size_t create_cq_ex;
 
 	number_slots(context);
@@ -308,7 +310,7 @@ static bool find_slots(struct ibv_context *context)
 	       install(called_slot(context, ibv_close_device), (verb_fn)free_context);
 }
 
-static bool measure_context(void)
+static bool measure_context(const struct sxrc_verbs *verbs)
 {
 	struct library_device device = {};
 	struct ibv_context *context;
@@ -324,36 +326,34 @@ static bool measure_context(void)
 		return false;
 
 	context = find_context(whole, &device.ibv);
-	found = context && find_slots(context);
+	found = context && find_slots(context, verbs);
 	library.uninit_context(whole);
 	free(whole);
 	return found;
 }
 
 /* Returns the part of the library that is not as expected, or NULL. */
-static const char *discover(void)
+static const char *discover(const struct sxrc_verbs *verbs)
 {
 	if (!find_symbols())
 		return "version of the provider interface";
 	if (!find_qp_mask())
 		return "QP layout";
-	if (!measure_context())
+	if (!measure_context(verbs))
 		return "context layout";
 	return NULL;
 }
 
 void sxrc_library_register(const struct sxrc_verbs *verbs)
 {
-	int saved_errno = errno;
 	const char *unknown;
 
-	library.verbs = verbs;
-	unknown = discover();
+	library.ops = verbs->ops;
+	unknown = discover(verbs);
 	if (unknown)
 		fprintf(stderr,
 			"libsxrc: this libibverbs has an unknown %s, so sxrc devices are not listed. Use libibverbs %u to %u, or a newer sxrc.\n",
 			unknown, SXRC_OLDEST_RELEASE, SXRC_NEWEST_RELEASE);
 	else
 		library.register_driver(&driver);
-	errno = saved_errno;
 }

@@ -63,7 +63,7 @@ struct sxrc_mirrored_verb {
 	verb_fn verb;
 };
 
-struct sxrc_context;
+struct sxrc_ops;
 
 struct sxrc_verbs {
 	const struct sxrc_mirrored_verb *mirrored;	/* ends with an empty entry */
@@ -71,10 +71,10 @@ struct sxrc_verbs {
 	verb_fn reg_mr_ex;
 	verb_fn create_cq_ex;
 	verb_fn query_port;
-	int (*init_context)(struct sxrc_context *context);
+	const struct sxrc_ops *ops;	/* for each context */
 };
 
-/* Claims sxrc devices for @verbs, or prints why it cannot. */
+/* Claims sxrc devices for @verbs, or prints why it cannot. Only @verbs->ops must last. */
 void sxrc_library_register(const struct sxrc_verbs *verbs);
 
 #endif /* SXRC_LIBIBVERBS_H */

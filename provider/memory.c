@@ -39,15 +39,15 @@ struct ibv_mr *sxrc_reg_mr_ex(struct ibv_pd *pd, struct sxrc_mr_init_attr *attr)
 {
 	const uint64_t dmabuf = SXRC_MR_HAS_FD | SXRC_MR_HAS_FD_OFFSET;
 	uint64_t source = attr->comp_mask & ~(uint64_t)SXRC_MR_HAS_IOVA;
+	uint64_t iova;
 
 	if (source == dmabuf || source & ~(dmabuf | SXRC_MR_HAS_ADDR))
 		return sxrc_fail(NULL, EOPNOTSUPP);
 	if (source != SXRC_MR_HAS_ADDR)
 		return sxrc_fail(NULL, EINVAL);
 
-	return sxrc_reg_mr(pd, attr->addr, attr->length,
-			   attr->comp_mask & SXRC_MR_HAS_IOVA ? attr->iova : (uintptr_t)attr->addr,
-			   attr->access);
+	iova = attr->comp_mask & SXRC_MR_HAS_IOVA ? attr->iova : (uintptr_t)attr->addr;
+	return ops_of(pd->context)->reg_mr(pd, attr->addr, attr->length, iova, attr->access);
 }
 
 int sxrc_rereg_mr(struct ibv_mr *mr, int flags, struct ibv_pd *pd, void *addr,

@@ -2,45 +2,9 @@
 /* Reading completions, classic and extended. Nothing here enters the kernel. */
 #include <time.h>
 
-#include "sxrc.h"
+#include "cqe.h"
 
 #define NSEC_PER_SEC 1000000000ULL
-
-/* The kernel and libibverbs give this one flag different bits. */
-#define KERNEL_WC_WITH_INVALIDATE (1 << 2)
-
-static unsigned int wc_flags(const struct sxrc_cqe *cqe)
-{
-	return (cqe->flags & (IBV_WC_GRH | IBV_WC_WITH_IMM)) |
-	       (cqe->flags & KERNEL_WC_WITH_INVALIDATE ? IBV_WC_WITH_INV : 0);
-}
-
-static void read_wc(const struct sxrc_cqe *cqe, struct ibv_wc *wc)
-{
-	*wc = (struct ibv_wc){
-		.wr_id = cqe->wr_id,
-		.status = cqe->status,
-		.opcode = cqe->opcode,
-		.vendor_err = cqe->reason,
-		.byte_len = cqe->byte_len,
-		.imm_data = cqe->immediate,
-		.qp_num = cqe->qp_num,
-		.src_qp = cqe->src_qp,
-		.wc_flags = wc_flags(cqe),
-		.sl = cqe->network,
-	};
-}
-
-static void read_source(const struct sxrc_cqe *cqe, struct sxrcdv_source *source)
-{
-	memset(source, 0, sizeof(*source));
-	if (!cqe->network || cqe->status != IBV_WC_SUCCESS)
-		return;
-
-	memcpy(&source->gid, cqe->source_gid, sizeof(source->gid));
-	source->flags = SXRCDV_SOURCE_VALID;
-	source->local_gid_index = cqe->gid_index;
-}
 
 /* Returns 0 if entry @index is there, or else why not. */
 static int check_entry(const struct sxrc_ring *ring, uint32_t index)
@@ -67,9 +31,9 @@ static inline int poll_entries(struct sxrc_cq *cq, int limit, struct ibv_wc *wc,
 		err = check_entry(&cq->ring, first + count);
 		if (err)
 			break;
-		read_wc(cqe, &wc[count]);
+		sxrc_read_wc(cqe, &wc[count]);
 		if (sources)
-			read_source(cqe, &sources[count]);
+			sxrc_read_source(cqe, &sources[count]);
 	}
 	if (count)
 		sxrc_ring_consume(&cq->ring, first + count);
@@ -83,6 +47,12 @@ int sxrc_poll_cq(struct ibv_cq *cq, int num_entries, struct ibv_wc *wc)
 	return poll_entries(to_cq(cq), num_entries, wc, NULL);
 }
 
+int sxrc_poll_sources(struct ibv_cq *cq, int num_entries, struct ibv_wc *wc,
+		      struct sxrcdv_source *sources)
+{
+	return poll_entries(to_cq(cq), num_entries, wc, sources);
+}
+
 int sxrcdv_poll_cq(struct ibv_cq *cq, int num_entries, struct ibv_wc *wc,
 		   struct sxrcdv_source *sources)
 {
@@ -90,7 +60,7 @@ int sxrcdv_poll_cq(struct ibv_cq *cq, int num_entries, struct ibv_wc *wc,
 		return -EINVAL;
 	if (!sxrc_owns_context(cq->context))
 		return -EOPNOTSUPP;
-	return poll_entries(to_cq(cq), num_entries, wc, sources);
+	return ops_of(cq->context)->poll_sources(cq, num_entries, wc, sources);
 }
 
 static struct sxrc_cq *ex_to_cq(struct ibv_cq_ex *ex)
@@ -192,7 +162,7 @@ static uint32_t read_src_qp(struct ibv_cq_ex *ex)
 
 static unsigned int read_wc_flags(struct ibv_cq_ex *ex)
 {
-	return wc_flags(&ex_to_cq(ex)->current);
+	return sxrc_wc_flags(&ex_to_cq(ex)->current);
 }
 
 static uint8_t read_sl(struct ibv_cq_ex *ex)
@@ -240,7 +210,7 @@ int sxrcdv_wc_read_source(struct ibv_cq_ex *cq, struct sxrcdv_source *source)
 	if (!sxrc_owns_context(cq->context))
 		return EOPNOTSUPP;
 
-	read_source(&ex_to_cq(cq)->current, source);
+	sxrc_read_source(&ex_to_cq(cq)->current, source);
 	return source->flags & SXRCDV_SOURCE_VALID ? 0 : ENOENT;
 }
 

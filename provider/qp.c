@@ -121,9 +121,8 @@ static void adopt_caps(struct sxrc_qp *qp, struct ibv_qp_cap *cap,
 	cap->max_inline_data = resp->max_inline_data;
 }
 
-static struct ibv_qp *create_qp(struct ibv_context *context,
-				struct ibv_qp_init_attr_ex *attr,
-				struct sxrc_create_qp_req driver_req)
+struct ibv_qp *sxrc_create_any_qp(struct ibv_context *context, struct ibv_qp_init_attr_ex *attr,
+				  struct sxrc_create_qp_req driver_req)
 {
 	struct ib_uverbs_ex_create_qp req = { .qp_type = attr->qp_type };
 	struct ib_uverbs_ex_create_qp_resp resp = {};
@@ -171,7 +170,7 @@ struct ibv_qp *sxrc_create_qp_ex(struct ibv_context *context,
 	/* Only sxrcdv_create_qp() can say which kind of driver QP is meant. */
 	if (attr->qp_type == IBV_QPT_DRIVER)
 		return sxrc_fail(NULL, EINVAL);
-	return create_qp(context, attr, (struct sxrc_create_qp_req){});
+	return ops_of(context)->create_qp(context, attr, (struct sxrc_create_qp_req){});
 }
 
 struct ibv_qp *sxrc_create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *attr)
@@ -214,7 +213,7 @@ struct ibv_qp *sxrcdv_create_qp(struct ibv_context *context,
 			return sxrc_fail(NULL, EINVAL);
 		req.max_peers = dv_attr->max_peers;
 	}
-	return create_qp(context, attr, req);
+	return ops_of(context)->create_qp(context, attr, req);
 }
 
 struct ibv_qp *sxrc_open_qp(struct ibv_context *context, struct ibv_qp_open_attr *attr)
@@ -278,8 +277,8 @@ int sxrc_destroy_qp(struct ibv_qp *ibv)
 	if (err)
 		return err;
 
-	sxrc_qp_purge(ibv);
-	sxrc_await_events(&ibv->mutex, &ibv->cond, &ibv->events_completed,
+	ops_of(ibv->context)->purge_qp(ibv);
+	sxrc_await_events(ibv->context, "QP", &ibv->mutex, &ibv->cond, &ibv->events_completed,
 			  resp.events_reported);
 	sxrc_ring_unmap(&qp->sq.ring);
 	sxrc_ring_unmap(&qp->rq.ring);

@@ -77,7 +77,7 @@ int sxrc_modify_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int mask)
 	export_attr(&req, attr);
 	err = sxrc_execute(qp->context, &cmd);
 	if (!err && mask & IBV_QP_STATE && attr->qp_state == IBV_QPS_RESET)
-		sxrc_qp_purge(qp);
+		ops_of(qp->context)->purge_qp(qp);
 	return err;
 }
 

@@ -27,9 +27,9 @@ int sxrc_ring_map(struct sxrc_ring *ring, struct ibv_context *context,
 
 void sxrc_ring_unmap(struct sxrc_ring *ring)
 {
-	if (ring->header)
+	if (ring->size)
 		munmap(ring->header, ring->size);
-	ring->header = NULL;
+	*ring = (struct sxrc_ring) {};
 }
 
 int sxrc_ring_resize(struct sxrc_ring *ring, struct ibv_context *context,

@@ -17,7 +17,7 @@
 
 struct sxrc_ring {
 	struct sxrc_ring_header *header;	/* NULL for an absent queue */
-	size_t size;
+	size_t size;				/* zero if it is not a mapping */
 	uint32_t slots;
 	uint32_t stride;
 };

@@ -5,21 +5,16 @@
  */
 #include "wqe.h"
 
-/* IBV_QP_EX_WITH_FLUSH, which the headers of release 44 lack. */
-#define SEND_OPS_FLUSH (1 << 11)
-
-/* Up to here, bit N of send_ops_flags stands for opcode N. */
-#define OPS_WITH_OWN_BIT (SXRC_OP(SEND_INV) * 2 - 1)
-
 uint64_t sxrc_send_ops_flags(struct ibv_context *context, enum ibv_qp_type type)
 {
 	uint32_t opcodes = sxrc_send_opcodes(context, type);
-	uint64_t flags = opcodes & OPS_WITH_OWN_BIT;
+	uint64_t flags = 0;
 
-	if (opcodes & SXRC_OP(ATOMIC_WRITE))
-		flags |= IBV_QP_EX_WITH_ATOMIC_WRITE;
-	if (opcodes & SXRC_OP(FLUSH) && sxrc_library_has_flush())
-		flags |= SEND_OPS_FLUSH;
+	if (!sxrc_library_has_flush())
+		opcodes &= ~SXRC_OP(FLUSH);
+	for (unsigned int opcode = 0; opcode <= SXRC_WR_ATOMIC_WRITE; opcode++)
+		if (sxrc_opcode_in(opcode, opcodes))
+			flags |= sxrc_send_ops_flag(opcode);
 	/* ibv_wr_bind_mw() binds only type 2 windows. */
 	if (type == IBV_QPT_XRC_SEND)
 		flags &= ~(uint64_t)IBV_QP_EX_WITH_BIND_MW;

@@ -35,8 +35,8 @@ static int destroy_in_kernel(struct ibv_srq *srq)
 	int err = sxrc_execute_destroy(srq->context, &cmd);
 
 	if (!err)
-		sxrc_await_events(&srq->mutex, &srq->cond, &srq->events_completed,
-				  resp.events_reported);
+		sxrc_await_events(srq->context, "SRQ", &srq->mutex, &srq->cond,
+				  &srq->events_completed, resp.events_reported);
 	return err;
 }
 
@@ -117,7 +117,7 @@ struct ibv_srq *sxrc_create_srq(struct ibv_pd *pd, struct ibv_srq_init_attr *att
 		.comp_mask = IBV_SRQ_INIT_ATTR_PD,
 		.pd = pd,
 	};
-	struct ibv_srq *srq = sxrc_create_srq_ex(pd->context, &attr_ex);
+	struct ibv_srq *srq = ops_of(pd->context)->create_srq(pd->context, &attr_ex);
 
 	attr->attr = attr_ex.attr;
 	return srq;

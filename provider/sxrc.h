@@ -4,7 +4,8 @@
  * return an int give 0 or an errno value; the others give NULL and set errno.
  *
  * Every queue has a mutex. None is taken under another, except a CQ's arm_lock
- * under its lock, and none is held across a doorbell.
+ * under its lock, and none is held across a doorbell. An object's @layer is for
+ * a layer's own record of it; see ops.h.
  */
 #ifndef SXRC_H
 #define SXRC_H
@@ -15,15 +16,20 @@
 
 #include "command.h"
 #include "libibverbs.h"
+#include "ops.h"
 #include "ring.h"
 
+#ifndef ARRAY_SIZE
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof(*(array)))
 #define container_of(pointer, type, member) \
 	((type *)((char *)(pointer) - offsetof(type, member)))
+#endif
 
 struct sxrc_context {
 	struct ibv_context ibv;		/* first: the library's part precedes it */
 	struct sxrc_alloc_ucontext_resp caps;
+	const struct sxrc_ops *ops;
+	void *layer;
 };
 
 struct sxrc_xrcd {
@@ -49,6 +55,7 @@ struct sxrc_cq {
 
 	/* Separate, so that a CQ can be armed in the middle of a poll. */
 	pthread_mutex_t arm_lock;
+	void *layer;
 };
 
 /* A send queue, a receive queue or an SRQ. */
@@ -63,6 +70,7 @@ struct sxrc_srq {
 	struct sxrc_work_queue queue;
 	enum ibv_srq_type type;
 	uint32_t number;
+	void *layer;
 };
 
 /* The requests between wr_start and wr_complete, under the send queue's lock. */
@@ -84,11 +92,18 @@ struct sxrc_qp {
 	uint32_t max_inline;
 	uint32_t opcodes;		/* a bit for each enum sxrc_wr_opcode */
 	struct sxrc_batch batch;
+	void *layer;
 };
 
 static inline struct sxrc_context *to_context(struct ibv_context *context)
 {
 	return container_of(context, struct sxrc_context, ibv);
+}
+
+/* For a verb that is only another form of one in the table. */
+static inline const struct sxrc_ops *ops_of(struct ibv_context *context)
+{
+	return to_context(context)->ops;
 }
 
 static inline struct sxrc_xrcd *to_xrcd(struct ibv_xrcd *xrcd)
@@ -130,6 +145,14 @@ static inline void *sxrc_fail(void *object, int err)
 	free(object);
 	errno = err;
 	return NULL;
+}
+
+/* A variable of the environment that is off if it is 0. */
+static inline bool sxrc_setting_is_on(const char *name, bool otherwise)
+{
+	const char *value = secure_getenv(name);
+
+	return value && *value ? strcmp(value, "0") : otherwise;
 }
 
 /* device.c */
@@ -177,6 +200,8 @@ void sxrc_cq_purge(struct sxrc_cq *cq, uint32_t qp_num);
 
 /* poll.c */
 int sxrc_poll_cq(struct ibv_cq *cq, int num_entries, struct ibv_wc *wc);
+int sxrc_poll_sources(struct ibv_cq *cq, int num_entries, struct ibv_wc *wc,
+		      struct sxrcdv_source *sources);
 void sxrc_cq_init_ex(struct ibv_cq_ex *cq, bool single_threaded);
 
 /* srq.c */
@@ -193,6 +218,8 @@ int sxrc_destroy_srq(struct ibv_srq *srq);
 struct ibv_qp *sxrc_create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *attr);
 struct ibv_qp *sxrc_create_qp_ex(struct ibv_context *context,
 				 struct ibv_qp_init_attr_ex *attr);
+struct ibv_qp *sxrc_create_any_qp(struct ibv_context *context, struct ibv_qp_init_attr_ex *attr,
+				  struct sxrc_create_qp_req driver_req);
 struct ibv_qp *sxrc_open_qp(struct ibv_context *context,
 			    struct ibv_qp_open_attr *attr);
 int sxrc_destroy_qp(struct ibv_qp *qp);
@@ -222,10 +249,9 @@ int sxrc_post_srq_recv(struct ibv_srq *srq, struct ibv_recv_wr *wr,
 /* Fills a structure of the caller's that may be shorter or longer than ours. */
 void sxrc_copy_extensible(void *to, size_t to_size, const void *from, size_t from_size);
 
-/* As sxrcdv_is_supported(), but cheap enough for the data path. */
 static inline bool sxrc_owns_context(const struct ibv_context *context)
 {
-	return context->ops.poll_cq == sxrc_poll_cq;
+	return sxrcdv_is_supported(context->device);
 }
 
 #endif /* SXRC_H */

@@ -49,6 +49,14 @@ static inline bool sxrc_opcode_in(unsigned int opcode, uint32_t set)
 	return opcode < 32 && set & 1U << opcode;
 }
 
+/* An opcode's bit in send_ops_flags. The headers of release 44 lack that of FLUSH. */
+static inline uint64_t sxrc_send_ops_flag(unsigned int opcode)
+{
+	if (opcode == SXRC_WR_ATOMIC_WRITE)
+		return IBV_QP_EX_WITH_ATOMIC_WRITE;
+	return opcode == SXRC_WR_FLUSH ? 1 << 11 : 1 << opcode;
+}
+
 static inline bool sxrc_qp_is_datagram(const struct sxrc_qp *qp)
 {
 	return qp->ibv.qp_type == IBV_QPT_UD || qp->ibv.qp_type == IBV_QPT_DRIVER;

@@ -11,7 +11,7 @@
 
 #include <linux/types.h>
 
-#define SXRC_ABI_VERSION	2
+#define SXRC_ABI_VERSION	3
 
 /* Far above the in-tree identifiers, so that no other provider matches. */
 #define SXRC_DRIVER_ID		0x73787263
@@ -246,6 +246,48 @@ struct sxrc_create_qp_req {
 struct sxrc_create_qp_resp {
 	struct sxrc_ring_info sq;
 	struct sxrc_ring_info rq;
+};
+
+/*
+ * The device's own methods of RDMA_VERBS_IOCTL. Each belongs to the kind of object
+ * in its name, and takes that object's handle.
+ */
+enum sxrc_method {
+	/*
+	 * In: sxrc_verify_mr_req. Fails with ESTALE if the caller's addresses no longer
+	 * lead to the pages that were registered.
+	 */
+	SXRC_METHOD_MR_VERIFY	= 1 << 12,
+	/* Out: sxrc_query_peer_resp. */
+	SXRC_METHOD_QP_PEER,
+};
+
+enum sxrc_method_attribute {
+	SXRC_ATTR_HANDLE	= 1 << 12,
+	SXRC_ATTR_IN,
+	SXRC_ATTR_OUT,
+};
+
+struct sxrc_verify_mr_req {
+	__aligned_u64 offset;	/* from the start of the region */
+	__aligned_u64 length;
+};
+
+enum sxrc_peer_presence {
+	SXRC_PEER_ELSEWHERE,	/* on another host, or not the caller's to see */
+	SXRC_PEER_GONE,		/* a device has its address, but no such QP */
+	SXRC_PEER_UNCONNECTED,	/* it is not connected to this QP */
+	SXRC_PEER_CONNECTED,
+};
+
+struct sxrc_query_peer_resp {
+	__u32 own_refusal;	/* enum sxrc_reason: why this QP failed as a responder */
+	__u32 presence;		/* enum sxrc_peer_presence */
+	/* The rest describes a connected peer. */
+	__u32 peer_refusal;
+	__u32 mtu;		/* in bytes */
+	__u32 rq_psn;		/* as it was set */
+	__u32 max_dest_rd_atomic;
 };
 
 #endif /* SXRC_ABI_H */

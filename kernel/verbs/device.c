@@ -14,8 +14,8 @@
 /* The lowest bit of the 0xfffe that turns a MAC address into a GUID. */
 #define GUID_STEP BIT_ULL(24)
 
-/* The node GUIDs in use, as reserved entries. */
-static DEFINE_XARRAY(guids);
+/* All devices, by a hash of their node GUID. */
+static DEFINE_XARRAY(devices);
 
 static const int limits[SXRC_NUM_RESOURCES] = {
 	[SXRC_RES_PD]	= SXRC_MAX_OBJECTS,
@@ -168,11 +168,25 @@ static int claim_guid(struct ib_device *ibdev, const struct net_device *ndev)
 	int err;
 
 	addrconf_addr_eui48((u8 *)&guid, ndev->dev_addr);
-	while ((err = xa_insert(&guids, index_of(guid), NULL, GFP_KERNEL)) == -EBUSY)
+	while ((err = xa_insert(&devices, index_of(guid), ibdev, GFP_KERNEL)) == -EBUSY)
 		be64_add_cpu(&guid, -GUID_STEP);
 	if (!err)
 		ibdev->node_guid = guid;
 	return err;
+}
+
+/* The next registered device from @index on, or NULL. Release it with ib_device_put(). */
+struct sxrc_device *sxrc_device_next(unsigned long *index)
+{
+	struct ib_device *ibdev;
+
+	xa_lock(&devices);
+	do {
+		ibdev = xa_find(&devices, index, ULONG_MAX, XA_PRESENT);
+		++*index;
+	} while (ibdev && !ib_device_try_get(ibdev));
+	xa_unlock(&devices);
+	return ibdev ? to_sxrc_device(ibdev) : NULL;
 }
 
 /* The one way out: also taken by a device that was never registered. */
@@ -196,7 +210,7 @@ static void sxrc_dealloc_driver(struct ib_device *ibdev)
 	xa_destroy(&dev->ahs);
 	xa_destroy(&dev->qps);
 	if (ibdev->node_guid)
-		xa_release(&guids, index_of(ibdev->node_guid));
+		xa_erase(&devices, index_of(ibdev->node_guid));
 }
 
 static const struct ib_device_ops device_ops = {
@@ -234,6 +248,7 @@ struct sxrc_device *sxrc_device_alloc(struct net_device *ndev)
 	ibdev->phys_port_cnt = 1;
 	ibdev->num_comp_vectors = num_possible_cpus();
 	ibdev->uverbs_cmd_mask |= BIT_ULL(IB_USER_VERBS_CMD_POST_SEND);
+	ibdev->driver_def = sxrc_methods;
 	strscpy(ibdev->node_desc, "sxrc", sizeof(ibdev->node_desc));
 	for (int i = 0; i < ARRAY_SIZE(all_ops); i++)
 		ib_set_device_ops(ibdev, all_ops[i]);

@@ -196,6 +196,38 @@ static struct ib_mr *sxrc_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 start
 	return err ? ERR_PTR(err) : NULL;
 }
 
+static bool is_mapped_at(unsigned long address, const void *registered)
+{
+	struct page *page;
+	bool same;
+
+	if (get_user_pages_fast(address, 1, 0, &page) != 1)
+		return false;
+	same = page_address(page) == registered;
+	put_page(page);
+	return same;
+}
+
+/* Whether the caller still sees the pages that the device uses. The core excludes a rereg. */
+int sxrc_mr_verify(struct ib_mr *ibmr, u64 offset, u64 length)
+{
+	const struct sxrc_mr *mr = to_sxrc_mr(ibmr);
+	const struct ib_umem *umem = mr->umem;
+	unsigned long first_page;
+
+	if (!umem || !length || offset > umem->length || length > umem->length - offset)
+		return -EINVAL;
+
+	first_page = umem->address & PAGE_MASK;
+	offset += offset_in_page(umem->address);
+	for (u64 i = offset >> PAGE_SHIFT; i <= (offset + length - 1) >> PAGE_SHIFT; i++) {
+		if (!is_mapped_at(first_page + (i << PAGE_SHIFT), mr->key.region.pages[i]))
+			return fatal_signal_pending(current) ? -EINTR : -ESTALE;
+		cond_resched();
+	}
+	return 0;
+}
+
 static struct ib_mr *sxrc_alloc_mr(struct ib_pd *pd, enum ib_mr_type type, u32 max_pages)
 {
 	struct sxrc_region *region;

@@ -198,6 +198,7 @@ static int sxrc_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, stru
 
 	mutex_init(&handle->lock);
 	spin_lock_init(&handle->post_lock);
+	handle->creator = qp->xrcd ? current_euid() : qp->user;
 	handle->qp = qp;
 	ibqp->qp_num = qp->engine.qpn;
 	init->cap = handle->cap;

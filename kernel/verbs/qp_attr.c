@@ -120,6 +120,8 @@ static int modify(struct sxrc_ib_qp *handle, const struct ib_qp_attr *attr, int 
 		handle->ah_attr.grh.sgid_attr = NULL;
 	}
 	apply(e, attr, mask);
+	if (mask & IB_QP_RQ_PSN)
+		handle->first_rq_psn = attr->rq_psn & SXRC_24_BITS;
 	if (!(mask & IB_QP_STATE))
 		return 0;
 

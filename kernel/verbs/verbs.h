@@ -6,6 +6,8 @@
 #ifndef SXRC_VERBS_VERBS_H
 #define SXRC_VERBS_VERBS_H
 
+#include <rdma/uverbs_ioctl.h>
+
 #include "mem/ring_memory.h"
 #include "runtime/qp.h"
 
@@ -24,11 +26,13 @@
 struct sxrc_ib_qp {
 	struct ib_qp ibqp;
 	struct ib_qp_cap cap;
+	kuid_t creator;
 	spinlock_t post_lock;		/* the posting end of a kernel QP's rings */
 
 	struct mutex lock;		/* held around stopping the QP; guards the rest */
 	struct sxrc_qp *qp;		/* NULL once destroyed: netlink may still ask */
 	struct rdma_ah_attr ah_attr;
+	u32 first_rq_psn;
 };
 
 static inline struct sxrc_ib_qp *to_sxrc_ib_qp(struct ib_qp *ibqp)
@@ -48,6 +52,7 @@ extern const struct ib_device_ops sxrc_qp_ops;
 extern const struct ib_device_ops sxrc_qp_attr_ops;
 extern const struct ib_device_ops sxrc_srq_ops;
 extern const struct ib_device_ops sxrc_stats_ops;
+extern const struct uapi_definition sxrc_methods[];
 
 /* ah.c */
 int sxrc_path_from_attr(struct sxrc_device *dev, u32 qpn, const struct rdma_ah_attr *attr,
@@ -63,6 +68,7 @@ void sxrc_cq_purge(struct sxrc_cq *cq, u32 qpn);
 
 /* device.c */
 struct sxrc_device *sxrc_device_alloc(struct net_device *ndev);
+struct sxrc_device *sxrc_device_next(unsigned long *index);
 bool sxrc_device_charge(struct sxrc_device *dev, enum sxrc_resource resource);
 void sxrc_device_uncharge(struct sxrc_device *dev, enum sxrc_resource resource);
 
@@ -70,6 +76,9 @@ void sxrc_device_uncharge(struct sxrc_device *dev, enum sxrc_resource resource);
 void sxrc_loopback_rescan(struct work_struct *work);
 int sxrc_loopback_init(void);
 void sxrc_loopback_exit(void);
+
+/* mr.c */
+int sxrc_mr_verify(struct ib_mr *ibmr, u64 offset, u64 length);
 
 /* netdev.c */
 void sxrc_device_refresh(struct sxrc_device *dev);
@@ -79,6 +88,9 @@ void sxrc_netdev_exit(void);
 /* newlink.c */
 int sxrc_newlink_init(void);
 void sxrc_newlink_exit(void);
+
+/* peer.c */
+void sxrc_query_peer(struct ib_qp *ibqp, struct sxrc_query_peer_resp *resp);
 
 /* qp.c */
 void sxrc_qp_abandon_receive(struct sxrc_qp *qp);

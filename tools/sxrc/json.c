@@ -4,22 +4,28 @@
 #include "json.h"
 
 bool use_json;
+FILE *json_stream;
 
 static unsigned int depth;
 static bool follows_value;
 
+static FILE *stream(void)
+{
+	return json_stream ?: stdout;
+}
+
 static void quote(const char *text)
 {
-	putchar('"');
+	fputc('"', stream());
 	for (const unsigned char *c = (const unsigned char *)text; *c; c++) {
 		if (*c == '"' || *c == '\\')
-			printf("\\%c", *c);
+			fprintf(stream(), "\\%c", *c);
 		else if (*c < ' ')
-			printf("\\u%04x", *c);
+			fprintf(stream(), "\\u%04x", *c);
 		else
-			putchar(*c);
+			fputc(*c, stream());
 	}
-	putchar('"');
+	fputc('"', stream());
 }
 
 static bool begin_value(const char *key)
@@ -28,32 +34,37 @@ static bool begin_value(const char *key)
 		return false;
 
 	if (follows_value)
-		putchar(',');
+		fputc(',', stream());
 	if (key) {
 		quote(key);
-		putchar(':');
+		fputc(':', stream());
 	}
 	follows_value = true;
 	return true;
 }
 
-void json_open(char bracket)
+void json_open_member(const char *key, char bracket)
 {
-	if (!begin_value(NULL))
+	if (!begin_value(key))
 		return;
-	putchar(bracket);
+	fputc(bracket, stream());
 	follows_value = false;
 	depth++;
+}
+
+void json_open(char bracket)
+{
+	json_open_member(NULL, bracket);
 }
 
 void json_close(char bracket)
 {
 	if (!use_json)
 		return;
-	putchar(bracket);
+	fputc(bracket, stream());
 	follows_value = --depth;
 	if (!depth)
-		putchar('\n');
+		fputc('\n', stream());
 }
 
 void json_string(const char *key, const char *value)
@@ -65,23 +76,23 @@ void json_string(const char *key, const char *value)
 void json_number(const char *key, u64 value)
 {
 	if (begin_value(key))
-		printf("%llu", value);
+		fprintf(stream(), "%llu", value);
 }
 
 void json_real(const char *key, double value)
 {
 	if (begin_value(key))
-		printf("%g", value);
+		fprintf(stream(), "%g", value);
 }
 
 void json_bool(const char *key, bool value)
 {
 	if (begin_value(key))
-		fputs(value ? "true" : "false", stdout);
+		fputs(value ? "true" : "false", stream());
 }
 
 void json_time(const char *key, u64 ns)
 {
 	if (begin_value(key))
-		printf("%llu.%09llu", ns / NSEC_PER_SEC, ns % NSEC_PER_SEC);
+		fprintf(stream(), "%llu.%09llu", ns / NSEC_PER_SEC, ns % NSEC_PER_SEC);
 }

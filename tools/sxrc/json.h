@@ -1,15 +1,20 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/* JSON on standard output. A key is NULL outside an object. */
+/* Writing JSON. A key is NULL outside an object. */
 #ifndef SXRC_JSON_H
 #define SXRC_JSON_H
+
+#include <stdio.h>
 
 #include "compat/base.h"
 
 /* Set by -j. Without it these functions print nothing. */
 extern bool use_json;
+/* NULL for standard output. */
+extern FILE *json_stream;
 
 /* Closing the outermost array or object ends the line. */
 void json_open(char bracket);
+void json_open_member(const char *key, char bracket);
 void json_close(char bracket);
 
 void json_string(const char *key, const char *value);
