@@ -15,7 +15,7 @@ test_help() {
 
 	assert_status 0 "$SXRC" help
 	assert_status 2 "$SXRC"
-	for command in show set why fault inject trace doctor; do
+	for command in show set why check fault inject trace doctor; do
 		assert_match "$OUTPUT" $'\n'"  $command "
 		assert_match "$("$SXRC" "$command" help)" "^Usage: sxrc $command"
 		grep -q "^\.SS sxrc $command" "$TOP/tools/sxrc/sxrc.8"
@@ -77,6 +77,7 @@ test_completion() {
 	completes 'fault add sxrc0 drop rate 5 s' seed
 	completes 'set sxrc0 gso o' 'on off'
 	completes 'inject sxrc0 port' 'port-down port-up'
+	completes 'check --seed 1 --s' --suppress
 	completes 'trace -r on' one.pcap
 }
 

@@ -30,6 +30,7 @@ OPT_USER_HOME=
 OPT_MEMLOCK=
 OPT_JOIN=
 OPT_GUEST=
+OPT_CHECK=
 
 usage() {
 	cat <<-END
@@ -42,6 +43,7 @@ usage() {
 	      --loss PERCENT     drop this share of the packets between nodes
 	      --delay MS         delay packets between nodes, in each direction
 	      --capture FILE     save the RoCE packets between nodes as pcap
+	      --check            run COMMAND under 'sxrc check'
 	      --stdin            pass standard input to COMMAND
 	      --tty              run COMMAND on a terminal, as for gdb
 	      --user NAME        run COMMAND as this user instead of root
@@ -65,8 +67,9 @@ usage() {
 	There 'sxrc-node N COMMAND' runs a command on node N, and 'sxrc-link N' cuts,
 	heals or slows that node's link.
 
-	The exit status is COMMAND's, or 123 after a kernel warning or crash, 124
-	when time ran out, 125 when the guest could not be set up.
+	The exit status is COMMAND's, or 122 if --check has findings, 123 after a
+	kernel warning or crash, 124 when time ran out, 125 when the guest could not
+	be set up.
 	END
 }
 
@@ -148,6 +151,7 @@ options_check_session() {
 		COMMAND=("${SHELL:-/bin/sh}")
 		OPT_TTY=1
 	fi
+	[[ -z $OPT_CHECK ]] || COMMAND=(sxrc check -- "${COMMAND[@]}")
 	if [[ $OPT_TTY ]]; then
 		[[ -t 0 ]] || die "--tty needs a terminal as standard input"
 		OPT_STDIN=1
@@ -181,10 +185,10 @@ options_parse() {
 	parsed=$(getopt -n sxrc-run -o +k:n:t:m:h \
 		-l kernel:,nodes:,hosts,loss:,delay:,capture:,timeout:,memory:,cpus:,log: \
 		-l append:,qemu:,module:,bare,no-module,update,count-instructions,help \
-		-l stdin,tty,user:,memlock:,join:,guest: -- "$@") || die "see --help"
+		-l check,stdin,tty,user:,memlock:,join:,guest: -- "$@") || die "see --help"
 	eval "set -- $parsed"
 	while [[ $1 != -- ]]; do
-		[[ $1 =~ ^--(stdin|tty|user|memlock|join|guest)$ ]] || for_new_guest=$1
+		[[ $1 =~ ^--(check|stdin|tty|user|memlock|join|guest)$ ]] || for_new_guest=$1
 		case $1 in
 		-h | --help) usage && exit ;;
 		--bare) OPT_BARE=1 ;;
@@ -192,6 +196,7 @@ options_parse() {
 		--update) OPT_UPDATE=1 ;;
 		--count-instructions) OPT_COUNT=1 ;;
 		--hosts) OPT_HOSTS=1 ;;
+		--check) OPT_CHECK=1 ;;
 		--stdin) OPT_STDIN=1 ;;
 		--tty) OPT_TTY=1 ;;
 		*)

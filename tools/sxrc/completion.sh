@@ -30,9 +30,11 @@ _sxrc_choices() {
 	[[ ${1-} != fault ]] || device=${3-}
 
 	case "$#:${1-}:${*: -1}" in
-	0:*) echo show set why fault inject trace doctor help --json --version ;;
+	0:*) echo show set why check fault inject trace doctor help --json --version ;;
 	1:fault:*) echo add show flush help ;;
 	1:trace:*) _sxrc_devices "$program" && echo -r help ;;
+	*:check:--seed | *:check:--suppress) ;;
+	*:check:*) _sxrc_unused '--seed --no-provoke --suppress --json --' "$@" ;;
 	1:doctor:*) echo help ;;
 	1:* | 2:fault:*) _sxrc_devices "$program" && echo help ;;
 	*:qp) _sxrc_qps "$device" ;;
@@ -58,7 +60,8 @@ _sxrc() {
 
 	if [[ ${typed[-1]} == -- ]]; then
 		mapfile -t COMPREPLY < <(compgen -c -- "$current")
-	elif [[ ${typed[-1]} == -r || ${typed[-1]} == --svg || " ${typed[*]} " == *' -- '* ]]; then
+	elif [[ ${typed[-1]} == @(-r|--svg|--json) && ${typed[*]} != "${typed[0]} --json" ||
+		" ${typed[*]} " == *' -- '* ]]; then
 		compopt -o filenames 2>/dev/null || true
 		mapfile -t COMPREPLY < <(compgen -f -- "$current")
 	else

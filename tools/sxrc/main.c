@@ -14,6 +14,7 @@ static const char help[] =
 	"  show     list devices and their settings\n"
 	"  set      change how a device sends packets\n"
 	"  why      explain recent failures\n"
+	"  check    find the bugs in a program that only an adapter would punish\n"
 	"  fault    drop, delay or refuse packets on purpose\n"
 	"  inject   force an error on a QP, a CQ, the port or the device\n"
 	"  trace    show the protocol, live or from a capture\n"
@@ -26,7 +27,7 @@ static const char help[] =
 
 static const struct command *const commands[] = {
 	&show_command, &set_command, &why_command, &fault_command, &inject_command,
-	&trace_command, &doctor_command,
+	&trace_command, &doctor_command, &check_command,
 };
 
 static int run(void)

@@ -10,7 +10,9 @@ STAGE=/dev/shm/sxrc-stage
 stage() {
 	mkdir -p "$STAGE"
 	defer rm -r "$STAGE"
-	cp -d "$BUILD"/lib/libsxrc* "$BUILD/bin/sxrc" "${@/#/$BUILD/}" "$STAGE"
-	PATH=$STAGE:/usr/bin:/usr/sbin:$PATH
+	cp -dr "$BUILD"/lib/{libsxrc*,sxrc} "$STAGE"
+	mkdir "$STAGE/bin"
+	cp "$BUILD/bin/sxrc" "${@/#/$BUILD/}" "$STAGE/bin"
+	PATH=$STAGE/bin:/usr/bin:/usr/sbin:$PATH
 	LD_LIBRARY_PATH=${LD_LIBRARY_PATH/"$BUILD/lib"/$STAGE}
 }

@@ -33,4 +33,9 @@ test_last_step() {
 		SXRC_ACTION_OPTIONS='--nodes 2' \
 		SXRC_ACTION_RUN=$'echo "$(uname -r) $SXRC_NODES"\nexit 7' bash -eo pipefail step
 	assert_match "$OUTPUT" '6\.1\.[^ ]* 2'
+
+	export GITHUB_ACTION_PATH=$TOP SXRC_ACTION_KERNEL=6.12 SXRC_ACTION_OPTIONS=''
+	export SXRC_ACTION_RUN='check_touch overwrite' {SERVER,CLIENT}_{DEV=sxrc0,GID=1}
+	SXRC_ACTION_CHECK=true assert_status 122 bash -eo pipefail step
+	SXRC_ACTION_CHECK=yes assert_fails 'not true or false' bash -eo pipefail step
 }
