@@ -18,6 +18,7 @@
 #define SXRC_FAULT_MAX_DELAY	60000		/* ms */
 #define SXRC_FAULT_RATE_ALL	1000000
 #define SXRC_OPCODE_NAME_MAX	31
+#define SXRC_TRACE_MAD_SIZE	76		/* of a datagram to QP 1, these follow HEADERS */
 
 /* Attributes in brackets are optional. */
 enum sxrc_genl_command {

@@ -48,11 +48,18 @@ static int put_packet(struct sk_buff *skb, const void *data)
 	const struct event *event = data;
 	const struct sxrc_descriptor *d = event->descriptor;
 	const struct sxrc_engine *e = &event->qp->engine;
-	u8 headers[SXRC_MAX_HEADER_SIZE];
+	u32 size = sxrc_packet_info(&d->packet)->header_size;
+	u8 headers[SXRC_MAX_HEADER_SIZE + SXRC_TRACE_MAD_SIZE];
+	struct sxrc_cursor payload = d->payload;
 
 	sxrc_packet_build(&d->packet, headers);
+	/* What a message of the connection manager is shows only in its payload. */
+	if (d->packet.dest_qpn == SXRC_GSI_QPN && d->packet.length >= SXRC_TRACE_MAD_SIZE) {
+		sxrc_cursor_read(&payload, headers + size, SXRC_TRACE_MAD_SIZE);
+		size += SXRC_TRACE_MAD_SIZE;
+	}
 	return put_qp(skb, event->qp) ||
-	       nla_put(skb, SXRC_A_HEADERS, sxrc_packet_info(&d->packet)->header_size, headers) ||
+	       nla_put(skb, SXRC_A_HEADERS, size, headers) ||
 	       nla_put_u32(skb, SXRC_A_LENGTH, sxrc_packet_size(&d->packet)) ||
 	       nla_put(skb, SXRC_A_LOCAL_GID, SXRC_GID_SIZE, d->path->local) ||
 	       nla_put(skb, SXRC_A_REMOTE_GID, SXRC_GID_SIZE, d->path->remote) ||
