@@ -16,6 +16,10 @@ INSTALL_DATA += tools/sxrc/sxrc.lua:$(DATADIR)/sxrc-tools/sxrc.lua
 
 $(TOOL_OBJECTS): override CFLAGS += $(TOOL_CFLAGS)
 
+# The assembler includes these, so the compiler does not list them.
+PAGE_FILES := $(wildcard tools/sxrc/page/*)
+$(BUILD)/obj/tools/sxrc/page.o: $(PAGE_FILES)
+
 $(BUILD)/bin/sxrc: $(TOOL_OBJECTS)
 	@mkdir -p $(@D)
-	$(CC) $(LDFLAGS) -o $@ $^ -lnl-genl-3 -lnl-3 -lpcap -libverbs -ldl
+	$(CC) $(LDFLAGS) -o $@ $^ -lnl-genl-3 -lnl-3 -lpcap -lz -libverbs -ldl

@@ -51,7 +51,10 @@ _sxrc_choices() {
 	*:fault:delay | *:fault:nth | *:fault:rate | *:fault:seed) ;;
 	3:fault:*) [[ $2 != add ]] || echo drop delay duplicate reorder corrupt rnr nak ;;
 	*:fault:*) _sxrc_unused 'qp opcode nth rate seed' "$@" ;;
-	*:trace:*) _sxrc_unused 'qp --svg --' "$@" ;;
+	*:trace:*)
+		_sxrc_unused 'qp --svg --html' "$@"
+		if [[ " $* " == *' -r '* ]]; then _sxrc_unused --summary "$@"; else echo --; fi
+		;;
 	esac
 }
 
@@ -60,7 +63,7 @@ _sxrc() {
 
 	if [[ ${typed[-1]} == -- ]]; then
 		mapfile -t COMPREPLY < <(compgen -c -- "$current")
-	elif [[ ${typed[-1]} == @(-r|--svg|--json) && ${typed[*]} != "${typed[0]} --json" ||
+	elif [[ ${typed[-1]} == @(-r|--svg|--html|--json) && ${typed[*]} != "${typed[0]} --json" ||
 		" ${typed[*]} " == *' -- '* ]]; then
 		compopt -o filenames 2>/dev/null || true
 		mapfile -t COMPREPLY < <(compgen -f -- "$current")

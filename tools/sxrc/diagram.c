@@ -8,10 +8,12 @@
 
 #include "diagram.h"
 #include "names.h"
+#include "pairing.h"
 
 struct builder {
 	struct diagram *diagram;
 	struct event *events, *end;
+	bool has_handshake;
 };
 
 static bool same_gid(const u8 *a, const u8 *b)
@@ -24,43 +26,16 @@ static bool same_endpoint(const struct endpoint *a, const struct endpoint *b)
 	return a->qpn == b->qpn && same_gid(a->gid, b->gid);
 }
 
-static bool is_connected(const struct event *event)
-{
-	return event->frame && !event->flaw && !sxrc_packet_has(&event->packet, SXRC_DETH);
-}
-
-/* How strongly @b looks like the other direction of @a's connection. */
-static int affinity(const struct event *a, const struct event *b)
-{
-	if (!is_connected(b) || !same_gid(a->from.gid, b->to.gid) ||
-	    !same_gid(a->to.gid, b->from.gid) || same_endpoint(&a->to, &b->to) ||
-	    sxrc_packet_info(&a->packet)->service != sxrc_packet_info(&b->packet)->service)
-		return 0;
-
-	/* Linux derives the port from both QP numbers, and a response has its request's PSN. */
-	return 2 * (a->source_port == b->source_port) +
-	       (a->packet.psn == b->packet.psn && sxrc_packet_has(&a->packet, SXRC_RESPONSE) !=
-						  sxrc_packet_has(&b->packet, SXRC_RESPONSE));
-}
-
-/* The packets of a connection name only their destination, so the reverse ones tell. */
-static void infer_senders(struct builder *b)
+/* See half_drawn_qpn(). */
+static void name_ends(struct builder *b)
 {
 	for (struct event *event = b->events; event < b->end; event++) {
-		int best = 0;
-
-		for (const struct event *other = b->events; is_connected(event) && other < b->end;
-		     other++) {
-			if (affinity(event, other) > best) {
-				best = affinity(event, other);
-				event->from.qpn = other->to.qpn;
-			}
-		}
+		if (!event->half)
+			continue;
+		event->from.qpn = half_drawn_qpn(event->half, true);
+		event->to.qpn = half_drawn_qpn(event->half, false);
+		b->has_handshake |= event_is_handshake(event);
 	}
-	for (struct event *event = b->events; event < b->end; event++)
-		for (const struct event *other = b->events; other < b->end && !event->from.qpn; other++)
-			if (is_connected(event) && same_endpoint(&event->to, &other->to))
-				event->from.qpn = other->from.qpn;
 }
 
 /* The traced QP's own end of a packet's way, or NULL. */
@@ -91,7 +66,7 @@ static void name_lane(const struct builder *b, struct lane *lane)
 		if (event->qp_type)
 			type = name_of(&qp_type_names, event->qp_type);
 		if (own_end(event))
-			lane->end = *own_end(event);
+			memcpy(lane->end.gid, own_end(event)->gid, SXRC_GID_SIZE);
 	}
 	if (!same_gid(lane->end.gid, unknown))
 		gid_text(lane->end.gid, address);
@@ -223,7 +198,8 @@ static bool add_event(struct builder *b, const struct event *event)
 	struct lane srq = { .srqn = event->srqn };
 	struct row row = { .shape = ROW_NOTE, .time = event->time };
 
-	if (!row_label(&row, event))
+	/* A QP's first steps are worth their rows if they can be seen to follow from messages. */
+	if (!row_label(&row, event) && !(event->kind == SXRC_EVENT_STATE && b->has_handshake))
 		return true;
 	if (event_has_packet(event))
 		return add_packet(b, event, &row);
@@ -248,13 +224,17 @@ static bool add_event(struct builder *b, const struct event *event)
 struct diagram *diagram_new(struct event *events, u64 count)
 {
 	struct diagram *diagram = calloc(1, sizeof(*diagram));
-	struct builder b = { diagram, events, events + min_t(u64, count, DIAGRAM_MAX_EVENTS) };
+	struct builder b = {
+		.diagram = diagram,
+		.events = events,
+		.end = events + min_t(u64, count, DIAGRAM_MAX_EVENTS),
+	};
 	const struct event *event = events;
 
 	if (!diagram)
 		err(EXIT_FAILURE, "cannot draw");
 
-	infer_senders(&b);
+	name_ends(&b);
 	while (event < b.end && add_event(&b, event))
 		event++;
 	diagram->omitted = count - (event - events);

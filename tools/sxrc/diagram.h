@@ -66,7 +66,7 @@ struct diagram {
 
 /*
  * @events holds the first DIAGRAM_MAX_EVENTS of @count events, and must outlive
- * the result. The senders of captured packets are filled in. Use free().
+ * the result. Their ends are filled in from their halves. Use free().
  */
 struct diagram *diagram_new(struct event *events, u64 count);
 

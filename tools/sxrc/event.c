@@ -6,6 +6,7 @@
 #include "event.h"
 #include "json.h"
 #include "names.h"
+#include "pairing.h"
 
 static const struct names kinds = NAMES([SXRC_EVENT_LOST] = "lost", [SXRC_EVENT_POST] = "post",
 					[SXRC_EVENT_SEND] = "send",
@@ -69,55 +70,117 @@ static void flag(const char *key, bool value)
 		printf(" %s", key);
 }
 
-static void print_addressing(const struct sxrc_packet *p)
+static void print_addressing(const struct event *event)
 {
-	if (sxrc_packet_has(p, SXRC_XRCETH))
+	const struct sxrc_packet *p = &event->packet;
+
+	if (event_has(event, SXRC_XRCETH))
 		number("srq", p->srqn);
-	if (sxrc_packet_has(p, SXRC_DETH)) {
+	if (event_has(event, SXRC_DETH)) {
 		number("src_qp", p->src_qpn);
 		hex("qkey", p->qkey);
 	}
-	if (sxrc_packet_has(p, SXRC_RDMETH)) {
+	if (event_has(event, SXRC_RDMETH)) {
 		number("base_psn", p->base_psn);
 		hex("cookie", p->cookie);
 	}
-	if (sxrc_packet_has(p, SXRC_RETH | SXRC_ATOMICETH)) {
+	if (event_has(event, SXRC_RETH | SXRC_ATOMICETH)) {
 		hex("va", p->va);
 		hex("rkey", p->rkey);
 	}
-	if (sxrc_packet_has(p, SXRC_RETH))
+	if (event_has(event, SXRC_RETH))
 		number("dma_length", p->dma_length);
 }
 
-static void print_arguments(const struct sxrc_packet *p)
+static void print_arguments(const struct event *event)
 {
+	const struct sxrc_packet *p = &event->packet;
 	char bitmap[40];
 
-	if (sxrc_packet_has(p, SXRC_FETH)) {
+	if (event_has(event, SXRC_FETH)) {
 		number("placement", p->placement);
 		number("level", p->level);
 	}
-	if (sxrc_packet_has(p, SXRC_AETH)) {
+	if (event_has(event, SXRC_AETH)) {
 		if (p->syndrome & SXRC_SYNDROME_KIND)
 			string("nak", nak_name(p));
 		number("msn", p->msn);
 	}
-	if (sxrc_packet_has(p, SXRC_ATOMICETH | SXRC_OPERAND))
+	if (event_has(event, SXRC_ATOMICETH | SXRC_OPERAND))
 		hex("operand", p->operand);
-	if (sxrc_packet_info(p)->operation == SXRC_OP_COMPARE_SWAP)
+	if (event_has(event, SXRC_ATOMICETH) && sxrc_packet_info(p)->operation == SXRC_OP_COMPARE_SWAP)
 		hex("compare", p->compare);
-	if (sxrc_packet_has(p, SXRC_ATOMICACKETH))
+	if (event_has(event, SXRC_ATOMICACKETH))
 		hex("original", p->operand);
-	if (sxrc_packet_has(p, SXRC_IMMDT))
+	if (event_has(event, SXRC_IMMDT))
 		hex("imm", get_unaligned_be32(&p->immediate));
-	if (sxrc_packet_has(p, SXRC_IETH))
+	if (event_has(event, SXRC_IETH))
 		hex("invalidate", p->invalidate_rkey);
-	if (sxrc_packet_has(p, SXRC_NONCE))
+	if (event_has(event, SXRC_NONCE))
 		hex("nonce", p->nonce);
-	if (sxrc_packet_has(p, SXRC_BITMAP)) {
+	if (event_has(event, SXRC_BITMAP)) {
 		snprintf(bitmap, sizeof(bitmap), "0x%016llx%016llx", p->bitmap[1], p->bitmap[0]);
 		string("bitmap", bitmap);
 	}
+}
+
+static void print_cm_field(const struct cm_message *message, enum cm_field field)
+{
+	static const char *const keys[] = {
+		[CM_LOCAL_ID] = "local_id", [CM_REMOTE_ID] = "remote_id",
+		[CM_SERVICE_ID] = "service_id", [CM_PORT] = "port", [CM_SERVICE] = "service",
+		[CM_QPN] = "local_qp", [CM_PSN] = "start_psn", [CM_MTU] = "mtu",
+		[CM_RETRY_CNT] = "retry_cnt", [CM_RNR_RETRY] = "rnr_retry", [CM_REASON] = "reason_code",
+	};
+	u64 value = message->values[field];
+
+	if (field == CM_REASON)
+		string("reason", cm_reason_name(value));
+	if (field == CM_SERVICE)
+		string(keys[field], name_of(&service_names, cm_service(message)));
+	else if (field <= CM_SERVICE_ID)
+		hex(keys[field], value);
+	else
+		number(keys[field], value);
+}
+
+static void print_cm(const struct cm_message *message)
+{
+	if (message->type)
+		string("cm", cm_type_name(message->type));
+	for (int field = 0; field < NUM_CM_FIELDS; field++)
+		if (cm_has(message, field))
+			print_cm_field(message, field);
+}
+
+static void print_missing(u32 headers)
+{
+	const struct names names = NAMES("XRCETH", "DETH", "RDMETH", "FETH", "RETH", "AtomicETH",
+					 "AETH", "AtomicAckETH", "ImmDt", "IETH", "operand", "nonce",
+					 "bitmap");
+
+	/* All after the first are missing too. */
+	if (headers)
+		string("cut_before", name_of(&names, __builtin_ctz(headers)));
+}
+
+/* Text leaves these out, so that a packet reads the same wherever it was captured. */
+static void print_json_only(const struct event *event)
+{
+	const struct sighting *sighting = &event->sighting;
+
+	if (!event->flaw)
+		json_number("pkey", event->packet.pkey);
+	if (!event->flaw && event_has(event, SXRC_AETH))
+		json_number("syndrome", event->packet.syndrome);
+	if (event->frame && !sighting->roce_v1)
+		json_number("source_port", sighting->source_port);
+	if (*sighting->via)
+		json_string("via", sighting->via);
+	if (event->frame)
+		json_number("interface", sighting->interface);
+	if (sighting->interface_name)
+		json_string("interface_name", sighting->interface_name);
 }
 
 static void print_packet(const struct event *event)
@@ -130,8 +193,9 @@ static void print_packet(const struct event *event)
 		number("psn", p->psn);
 		if (sxrc_packet_has(p, SXRC_PAYLOAD))
 			number("bytes", p->length);
-		print_addressing(p);
-		print_arguments(p);
+		print_addressing(event);
+		print_arguments(event);
+		print_cm(&event->cm);
 		flag("solicited", p->solicited);
 		flag("ack_request", p->ack_request);
 	}
@@ -141,9 +205,16 @@ static void print_packet(const struct event *event)
 		string("malformed", event->flaw);
 	else
 		number("dest_qp", p->dest_qpn);
-	if (event->frame && !event->flaw)
+	if (event->half && event->half->evidence == PAIRED_BY_CM && !sxrc_packet_has(p, SXRC_DETH))
+		number("src_qp", half_source(event->half));
+	flag("roce_v1", event->sighting.roce_v1);
+	flag("ecn_marked", event->sighting.ecn_marked);
+	if (event->frame && !event->flaw) {
 		string("icrc", event->icrc == ICRC_GOOD ? "ok" :
 			       event->icrc == ICRC_BAD ? "BAD" : "unchecked");
+		print_missing(event->missing);
+	}
+	print_json_only(event);
 }
 
 static void print_work(const struct event *event)

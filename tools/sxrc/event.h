@@ -6,6 +6,7 @@
 #include <netinet/in.h>
 #include <rdma/sxrc_netlink.h>
 
+#include "cm.h"
 #include "wire/ip.h"
 
 struct endpoint {
@@ -19,6 +20,16 @@ enum icrc_verdict {
 	ICRC_BAD,
 };
 
+/* Where and how a captured packet was seen. */
+struct sighting {
+	u32 interface;
+	const char *interface_name;	/* or NULL; it lasts only for the event's call */
+	char via[96];			/* its VLANs and tunnels, from the outside in */
+	u32 place;			/* a digest of all that tells one point of capture from another */
+	u16 source_port;
+	bool roce_v1, ecn_marked;
+};
+
 /* enum sxrc_event_kind says which fields are set. A captured packet is a SEND. */
 struct event {
 	enum sxrc_event_kind kind;
@@ -28,9 +39,12 @@ struct event {
 
 	struct endpoint from, to;
 	struct sxrc_packet packet;
+	struct cm_message cm;
+	const struct half *half;	/* see pairing.h; it may be NULL */
 
 	u64 frame;		/* a captured packet's, from 1 */
-	u16 source_port;
+	struct sighting sighting;
+	u32 missing;		/* the headers that the capture cuts off: enum sxrc_layout */
 	enum icrc_verdict icrc;
 	const char *flaw;	/* if set, why the packet could not be read */
 
@@ -49,6 +63,12 @@ static inline bool event_has_packet(const struct event *event)
 {
 	return event->kind == SXRC_EVENT_SEND || event->kind == SXRC_EVENT_RECEIVE ||
 	       event->kind == SXRC_EVENT_FAULT;
+}
+
+/* Whether the packet has any of these headers, and they can be read. */
+static inline bool event_has(const struct event *event, u32 headers)
+{
+	return sxrc_packet_has(&event->packet, headers & ~event->missing);
 }
 
 /* One line of text or JSON. Text has the time since @start. */

@@ -23,12 +23,35 @@ static __printf(2, 3) void add_detail(struct row *row, const char *format, ...)
 	va_end(args);
 }
 
-static void label_packet(struct row *row, const struct sxrc_packet *p)
+static void label_cm(struct row *row, const struct cm_message *message)
 {
+	bool answers = message->type == CM_REP || message->type == CM_DREP ||
+		       message->type == CM_MRA || message->type == CM_SIDR_REP;
+
+	set_title(row, message->type == CM_REJ ? TONE_BAD : answers ? TONE_RESPONSE : TONE_REQUEST,
+		  "CM", cm_type_name(message->type));
+	add_detail(row, "via QP 1");
+	if (cm_has(message, CM_PORT))
+		add_detail(row, "port %llu", message->values[CM_PORT]);
+	if (cm_has(message, CM_QPN))
+		add_detail(row, "I am QP %llu", message->values[CM_QPN]);
+	if (cm_has(message, CM_REASON))
+		add_detail(row, "%s", cm_reason_name(message->values[CM_REASON]));
+}
+
+static void label_packet(struct row *row, const struct event *event)
+{
+	const struct sxrc_packet *p = &event->packet;
 	const struct sxrc_opcode_info *info = sxrc_packet_info(p);
 	const char *service_end = strchr(info->name, '_');
 
-	if (!(info->layout & SXRC_AETH) || !(p->syndrome & SXRC_SYNDROME_KIND))
+	if (info->operation == SXRC_OP_CONGESTION) {
+		set_title(row, TONE_WARNING, info->name, "");
+		add_detail(row, "slow down");
+		return;
+	}
+
+	if (!event_has(event, SXRC_AETH) || !(p->syndrome & SXRC_SYNDROME_KIND))
 		set_title(row, info->layout & SXRC_RESPONSE ? TONE_RESPONSE : TONE_REQUEST,
 			  service_end ? service_end + 1 : info->name, "");
 	else if ((p->syndrome & SXRC_SYNDROME_KIND) == SXRC_SYNDROME_RNR)
@@ -37,18 +60,26 @@ static void label_packet(struct row *row, const struct sxrc_packet *p)
 		set_title(row, p->syndrome == SXRC_NAK_SEQUENCE ? TONE_WARNING : TONE_BAD,
 			  "NAK", nak_name(p));
 
-	if (info->layout & SXRC_BITMAP)
+	if (event_has(event, SXRC_BITMAP))
 		add_detail(row, "base PSN %u, bitmap 0x%llx", p->base_psn, p->bitmap[0]);
 	else if (!(info->layout & SXRC_NONCE))
 		add_detail(row, "PSN %u", p->psn);
-	if (info->layout & SXRC_XRCETH)
+	if (event_has(event, SXRC_XRCETH))
 		add_detail(row, "SRQ %u", p->srqn);
-	if (info->layout & (SXRC_RETH | SXRC_ATOMICETH))
+	if (event_has(event, SXRC_RETH | SXRC_ATOMICETH))
 		add_detail(row, "rkey 0x%x", p->rkey);
+	if (event_has(event, SXRC_ATOMICETH) && info->operation == SXRC_OP_FETCH_ADD)
+		add_detail(row, "add %llu", p->operand);
+	else if (event_has(event, SXRC_ATOMICETH))
+		add_detail(row, "%llu to %llu", p->compare, p->operand);
+	if (event_has(event, SXRC_ATOMICACKETH))
+		add_detail(row, "it was %llu", p->operand);
 	if (info->layout & SXRC_PAYLOAD)
 		add_detail(row, "%u bytes", p->length);
-	else if (info->layout & SXRC_RETH)
+	else if (event_has(event, SXRC_RETH))
 		add_detail(row, "for %u bytes", p->dma_length);
+	if (event->missing)
+		add_detail(row, "cut short");
 }
 
 static void label_timer(struct row *row, enum sxrc_timer timer)
@@ -93,16 +124,19 @@ bool row_label(struct row *row, const struct event *event)
 	case SXRC_EVENT_FAULT:
 		if (event->flaw)
 			set_title(row, TONE_BAD, "malformed packet", "");
+		else if (event->cm.type)
+			label_cm(row, &event->cm);
 		else
-			label_packet(row, &event->packet);
+			label_packet(row, event);
 		return true;
 	case SXRC_EVENT_POST:
 		set_title(row, TONE_PLAIN, "post", name_of(&request_names, event->opcode));
 		add_detail(row, "%u bytes", event->length);
-		return true;
+		/* QP 1's queues are the kernel's business, and no program's. */
+		return event->qpn != SXRC_GSI_QPN;
 	case SXRC_EVENT_COMPLETION:
 		label_completion(row, event);
-		return true;
+		return event->qpn != SXRC_GSI_QPN || event->status;
 	case SXRC_EVENT_TIMER:
 		label_timer(row, event->timer);
 		return true;

@@ -30,7 +30,7 @@ static void read_packet(struct event *event, const struct reply *reply)
 {
 	bool sent = event->kind == SXRC_EVENT_SEND;
 	struct sxrc_packet *p = &event->packet;
-	u8 headers[SXRC_MAX_HEADER_SIZE];
+	u8 headers[SXRC_MAX_HEADER_SIZE + SXRC_TRACE_MAD_SIZE];
 
 	reply_bytes(reply, SXRC_A_LOCAL_GID, sent ? event->from.gid : event->to.gid, SXRC_GID_SIZE);
 	reply_bytes(reply, SXRC_A_REMOTE_GID, sent ? event->to.gid : event->from.gid, SXRC_GID_SIZE);
@@ -41,6 +41,7 @@ static void read_packet(struct event *event, const struct reply *reply)
 	}
 	event->from.qpn = sent ? event->qpn : p->src_qpn ?: reply_u32(reply, SXRC_A_PEER_QPN);
 	event->to.qpn = sent ? p->dest_qpn : event->qpn;
+	cm_parse(&event->cm, p, headers + sxrc_packet_info(p)->header_size, SXRC_TRACE_MAD_SIZE);
 }
 
 static void on_event(const struct reply *reply, void *context)

@@ -46,6 +46,9 @@ const struct names qp_type_names = NAMES([QPT_GSI] = "GSI", [IBV_QPT_RC] = "RC",
 					 [IBV_QPT_XRC_RECV] = "XRC target",
 					 [IBV_QPT_DRIVER] = "RDM");
 
+const struct names service_names = NAMES([SXRC_RC] = "RC", [SXRC_UC] = "UC", [SXRC_UD] = "UD",
+					 [SXRC_XRC] = "XRC", [SXRC_RDM] = "RDM");
+
 static const struct names completions = NAMES([IB_WC_SEND] = "SEND",
 					      [IB_WC_RDMA_WRITE] = "WRITE",
 					      [IB_WC_RDMA_READ] = "READ",

@@ -7,6 +7,7 @@
 #include "words.h"
 
 extern const struct names action_names, nak_names, request_names, state_names, qp_type_names;
+extern const struct names service_names;
 
 const char *completion_name(u32 opcode);
 /* For a packet whose AETH is no ACK. */

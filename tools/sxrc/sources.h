@@ -3,10 +3,12 @@
 #ifndef SXRC_SOURCES_H
 #define SXRC_SOURCES_H
 
+#include <stdio.h>
+
 #include "event.h"
 
-/* A pcap or pcapng file; "-" is standard input. */
-int capture_read(const char *path, event_fn fn, void *context);
+/* A pcap or pcapng file, which may be compressed with gzip. This closes it. */
+int capture_read(FILE *file, const char *name, event_fn fn, void *context);
 
 /*
  * A device, or one of its QPs. It lasts until a signal or, if @command is not

@@ -1,21 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-"""Write captures for the decoder's tests into the current folder.
-
-Packets are laid out here from the specification, sharing no code with sxrc.
-"""
+"""Write captures for the decoder's tests into the current folder."""
 import struct
-import zlib
 
-ETHERNET, RAW, COOKED, COOKED2, WIFI = 1, 101, 113, 276, 105
-MACS = bytes(12)
-
-XRCETH = struct.pack(">I", 0x0A0B0C)
-RETH = struct.pack(">QII", 0x1122334455667788, 0xAABBCCDD, 4096)
-ATOMICETH = struct.pack(">QIQQ", 0x1122334455667788, 0xAABBCCDD, 0x55, 0x66)
-AETH = struct.pack(">I", 0x1F000007)
-WORD = struct.pack(">I", 0x01020304)
-RDM = struct.pack(">IIIQ", 0x11223344, 33, 1 << 24 | 99, 0xC00C1E)
-DATA = b"hello"
+from packets import (AETH, ATOMICETH, COOKED, COOKED2, DATA, ETHERNET, MACS, RAW, RDM, RETH, WIFI,
+                     WORD, XRCETH, Pcapng, ethernet, ip, roce, write)
 
 BODIES = {
     0xA0: XRCETH + DATA, 0xA1: XRCETH + DATA, 0xA2: XRCETH + DATA,
@@ -32,45 +20,6 @@ BODIES = {
     0xC3: RDM + struct.pack(">I", 0x64 << 24), 0xC4: RDM + struct.pack(">Q", 0x88),
     0xC5: RDM + struct.pack(">Q", 0x88),
 }
-
-
-def headers(size: int, ipv6: bool, ident: int, masked: bool, back: bool, port: int) -> bytes:
-    """IP and UDP, as they are sent or as the ICRC sees them."""
-    ones = -1 if masked else 0
-    hops = ones & 0xFF or 64
-    ends = (b"\2", b"\1") if back else (b"\1", b"\2")
-    udp = struct.pack(">HHHH", 50000, port, 8 + size, ones & 0xFFFF)
-    if ipv6:
-        prefix = b"\x20\x01\x0d\xb8" + bytes(11)
-        return (struct.pack(">IHBB", 6 << 28 | ones & 0xFFFFFFF, 8 + size, 17, hops)
-                + prefix + ends[0] + prefix + ends[1] + udp)
-    return (struct.pack(">BBHHHBBH", 0x45, ones & 0xFF, 28 + size, ident, 0x4000, hops, 17,
-                        ones & 0xFFFF) + b"\xc0\0\2" + ends[0] + b"\xc0\0\2" + ends[1] + udp)
-
-
-def roce(opcode: int, body: bytes, psn: int = 7, qpn: int = 17, ipv6: bool = False,
-         ident: int = 0, back: bool = False) -> bytes:
-    pad = -len(body) % 4
-    packet = struct.pack(">BBHII", opcode, pad << 4, 0xFFFF, qpn, psn) + body + bytes(pad)
-    covered = (b"\xff" * 8 + headers(len(packet) + 4, ipv6, ident, True, back, 4791)
-               + packet[:4] + b"\xff" + packet[5:])
-    return packet + struct.pack("<I", zlib.crc32(covered))
-
-
-def ip(payload: bytes, ipv6: bool = False, back: bool = False, port: int = 4791) -> bytes:
-    return headers(len(payload), ipv6, 0, False, back, port) + payload
-
-
-def ethernet(datagram: bytes) -> bytes:
-    return MACS + (b"\x86\xdd" if datagram[0] >> 4 == 6 else b"\x08\x00") + datagram
-
-
-def write(name: str, link: int, frames: list[bytes], snap: int = 65535) -> None:
-    with open(name + ".pcap", "wb") as file:
-        file.write(struct.pack("<IHHiIII", 0xA1B2C3D4, 2, 4, 0, 0, snap, link))
-        for number, frame in enumerate(frames):
-            kept = frame[:snap]
-            file.write(struct.pack("<IIII", 1, 10 * number, len(kept), len(frame)) + kept)
 
 
 def main() -> None:
@@ -96,6 +45,46 @@ def main() -> None:
     exchange = [ethernet(ip(send)), ethernet(ip(roce(0x11, AETH, qpn=16, back=True), back=True))]
     write("exchange", ETHERNET, exchange)
     write("long", ETHERNET, exchange * 200)
+    write("cuts", ETHERNET, [])
+    with open("cuts.pcap", "ab") as file:
+        whole = ethernet(ip(roce(0xAB, BODIES[0xAB])))
+        for size in range(len(whole) + 1):
+            file.write(struct.pack("<IIII", 1, 0, size, len(whole)) + whole[:size])
+
+
+def write_pcapng() -> None:
+    little, big = Pcapng("<"), Pcapng(">")
+    raw = [ip(roce(0x04, DATA, psn=psn)) for psn in range(4)]
+    start = little.section() + little.interface(RAW)
+    good = start + little.packet(0, 0, raw[0])
+    files = {
+        "sections": (
+            little.section() + little.interface(ETHERNET, {2: b"eth0"}, snap=1500)
+            + little.interface(RAW, {9: b"\x09", 2: b"\x1b[2J\xff"}) + little.interface(WIFI)
+            + little.packet(0, 1_000_001, ethernet(raw[0])) + little.block(4, "I", 0)
+            + little.packet(1, 1_800_000_000_123_456_789, raw[1]) + little.packet(2, 0, bytes(40))
+            + big.section() + big.interface(RAW, {9: b"\x8a", 14: struct.pack(">q", 100)})
+            + big.packet(0, 1024 + 512, raw[2])
+            + big.block(2, "HHIIII", 0, 0, 0, 2048, len(raw[3]), len(raw[3]), rest=raw[3])),
+        "simple": start + little.block(3, "I", len(raw[0]), rest=raw[0]),
+        "markup": (little.section()
+                   + little.interface(RAW, {2: b"</script><img src=x onerror='window.harmed=1'>\"\\"})
+                   + little.packet(0, 0, raw[0])),
+        "bad-interface": good + little.packet(1, 0, raw[1]),
+        "bad-lengths": good + little.packet(0, 0, raw[1])[:-4] + bytes(4),
+        "bad-short": good + struct.pack("<III", 6, 8, 8),
+        "bad-huge": good + struct.pack("<III", 6, 1 << 30, 0),
+        "bad-frame": good + little.block(6, "IIIII", 0, 0, 0, 1000, 1000),
+        "bad-option": good + little.block(1, "HHIHH", RAW, 0, 0, 2, 100),
+        "bad-clock": good + little.interface(RAW, {9: b"\x7f"}),
+        "bad-version": good + little.section(major=2),
+        "bad-many": good + little.interface(RAW) * 1024,
+        "bad-end": good + good[:20],
+    }
+    for name, content in files.items():
+        with open(name + ".pcapng", "wb") as file:
+            file.write(content)
 
 
 main()
+write_pcapng()
