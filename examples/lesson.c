@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* The traffic of the lessons in docs/lessons/: little enough to fit on a page. */
 #include <fcntl.h>
+#include <getopt.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -8,10 +9,12 @@
 #include <infiniband/sxrcdv.h>
 
 #include "common.h"
+#include "lesson_cm.h"
 
 #define PORT		1
 #define BUFFER_SIZE	8192
 #define DEPTH		4
+#define REMOTE_RIGHTS	(IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_ATOMIC)
 
 /* What one program has: the lessons play all the parts themselves. */
 struct party {
@@ -25,7 +28,9 @@ struct party {
 };
 
 static const char *device_name;
+static enum ibv_mtu path_mtu = IBV_MTU_1024;
 static uint8_t retries = 7;
+static uint8_t rnr_retries = 7;	/* which means for ever */
 
 static struct party new_party(void)
 {
@@ -59,13 +64,15 @@ static void connect_to(struct ibv_qp *qp, const struct ibv_qp *peer)
 	struct ibv_qp_attr attr = {
 		.qp_state = IBV_QPS_INIT,
 		.port_num = PORT,
-		.qp_access_flags = IBV_ACCESS_REMOTE_WRITE,
+		.qp_access_flags = REMOTE_RIGHTS,
 		.dest_qp_num = peer->qp_num,
-		.path_mtu = IBV_MTU_1024,
+		.path_mtu = path_mtu,
+		.max_rd_atomic = 1,
+		.max_dest_rd_atomic = 1,
 		.min_rnr_timer = 31,	/* 492 ms */
 		.timeout = 14,		/* 67 ms */
 		.retry_cnt = retries,
-		.rnr_retry = 7,		/* for ever */
+		.rnr_retry = rnr_retries,
 		.ah_attr = { .is_global = 1, .port_num = PORT, .grh.hop_limit = 64 },
 	};
 	int responder = IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER;
@@ -139,9 +146,9 @@ static void await(const struct party *p, enum ibv_wc_status expected)
 
 static void await_message(const struct party *from, const struct party *to, uint32_t length)
 {
+	await(from, IBV_WC_SUCCESS);
 	await(to, IBV_WC_SUCCESS);
 	check_pattern(to->mr->addr, length, length);
-	await(from, IBV_WC_SUCCESS);
 }
 
 static void send_message(const struct party *from, const struct party *to, uint32_t length)
@@ -282,6 +289,96 @@ static void lesson_share(struct party *sender)
 	await(sender, IBV_WC_RETRY_EXC_ERR);
 }
 
+/* The word's earlier value lands in the requester's buffer, and must be @expected. */
+static void do_atomic(const struct party *p, const struct ibv_mr *word, enum ibv_wr_opcode opcode,
+		      uint64_t add_or_compare, uint64_t swap, uint64_t expected)
+{
+	struct ibv_send_wr wr = {
+		.opcode = opcode,
+		.wr.atomic = { (uintptr_t)word->addr, add_or_compare, swap, word->rkey },
+	};
+
+	post(p, wr, sizeof(uint64_t));
+	await(p, IBV_WC_SUCCESS);
+	if (*(uint64_t *)p->mr->addr != expected)
+		errx(EXIT_FAILURE, "an atomic did not find %llu", (unsigned long long)expected);
+}
+
+static void lesson_read(struct party *reader)
+{
+	struct party owner = new_party();
+	struct ibv_mr *mr = NEED(ibv_reg_mr(owner.pd, owner.mr->addr, BUFFER_SIZE,
+					    IBV_ACCESS_LOCAL_WRITE | REMOTE_RIGHTS));
+	struct ibv_send_wr wr = {
+		.opcode = IBV_WR_RDMA_READ,
+		.wr.rdma = { (uintptr_t)mr->addr, mr->rkey },
+	};
+	uint64_t *word = mr->addr;
+
+	connect_parties(reader, &owner);
+	fill_pattern(mr->addr, 2500, 1);
+	post(reader, wr, 2500);
+	await(reader, IBV_WC_SUCCESS);
+	check_pattern(reader->mr->addr, 2500, 1);
+
+	*word = 10;
+	do_atomic(reader, mr, IBV_WR_ATOMIC_FETCH_AND_ADD, 5, 0, 10);
+	do_atomic(reader, mr, IBV_WR_ATOMIC_CMP_AND_SWP, 10, 99, 15);
+	if (*word != 15)
+		errx(EXIT_FAILURE, "the word has changed, although the comparison failed");
+}
+
+static void lesson_cm(struct party *client)
+{
+	cm_connect_and_send(client->context);
+}
+
+static void lesson_reject(struct party *client)
+{
+	cm_connect_to_nobody(client->context);
+}
+
+static _Noreturn void usage(int status)
+{
+	fputs("Usage: sxrc_lesson [--mtu BYTES] [--rnr-retry N] LESSON [DEVICE]\n"
+	      "LESSON is send, loss, rnr, keys, xrc, share, read, cm or reject.\n",
+	      status ? stderr : stdout);
+	exit(status);
+}
+
+/* Returns the place of the option's argument among @choices. */
+static int choose(const char *const *choices, const char *complaint)
+{
+	for (int i = 0; choices[i]; i++)
+		if (!strcmp(optarg, choices[i]))
+			return i;
+	errx(EXIT_FAILURE, "%s", complaint);
+}
+
+static void read_options(int argc, char **argv)
+{
+	static const char *const mtus[] = { "256", "512", "1024", "2048", "4096", NULL };
+	static const char *const counts[] = { "0", "1", "2", "3", "4", "5", "6", "7", NULL };
+	static const struct option options[] = {
+		{ "mtu", required_argument, NULL, 'm' },
+		{ "rnr-retry", required_argument, NULL, 'r' },
+		{ "help", no_argument, NULL, 'h' },
+		{},
+	};
+	int option;
+
+	while ((option = getopt_long(argc, argv, "h", options, NULL)) != -1) {
+		if (option == 'm')
+			path_mtu = IBV_MTU_256 + choose(mtus, "--mtu takes 256, 512, 1024, 2048 or 4096");
+		else if (option == 'r')
+			rnr_retries = choose(counts, "--rnr-retry takes 0 to 7");
+		else
+			usage(option == 'h' ? EXIT_SUCCESS : EXIT_FAILURE);
+	}
+	if (argc - optind != 1 && argc - optind != 2)
+		usage(EXIT_FAILURE);
+}
+
 int main(int argc, char **argv)
 {
 	static const struct {
@@ -290,19 +387,19 @@ int main(int argc, char **argv)
 	} lessons[] = {
 		{ "send", lesson_send }, { "loss", lesson_loss }, { "rnr", lesson_rnr },
 		{ "keys", lesson_keys }, { "xrc", lesson_xrc }, { "share", lesson_share },
+		{ "read", lesson_read }, { "cm", lesson_cm }, { "reject", lesson_reject },
 	};
-	bool help = argc == 2 && (!strcmp(argv[1], "-h") || !strcmp(argv[1], "--help"));
 
-	for (size_t i = 0; (argc == 2 || argc == 3) && i < sizeof(lessons) / sizeof(*lessons); i++) {
+	read_options(argc, argv);
+	device_name = argv[optind + 1];
+	for (size_t i = 0; i < sizeof(lessons) / sizeof(*lessons); i++) {
 		struct party sender;
 
-		if (strcmp(argv[1], lessons[i].name))
+		if (strcmp(argv[optind], lessons[i].name))
 			continue;
-		device_name = argv[2];
 		sender = new_party();
 		lessons[i].run(&sender);
 		return EXIT_SUCCESS;
 	}
-	fputs("Usage: sxrc_lesson send|loss|rnr|keys|xrc|share [DEVICE]\n", help ? stdout : stderr);
-	return help ? EXIT_SUCCESS : EXIT_FAILURE;
+	usage(EXIT_FAILURE);
 }

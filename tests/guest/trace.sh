@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # shellcheck shell=bash
 #
-# Settings, tracing and the lessons.
+# Settings and tracing.
 
 . "$TOP/tests/programs/tool/stage.sh"
 
@@ -41,29 +41,6 @@ test_reach() {
 
 as_server_nobody() {
 	server setpriv --reuid 65534 --regid 65534 --clear-groups sxrc "$@"
-}
-
-# Each lesson's page has its command, and a diagram that must say the same as ours.
-test_lessons() {
-	local page name command
-
-	stage bin/sxrc_lesson
-	for page in "$TOP"/docs/lessons/[0-9]*.md; do
-		command=$(sed -n 's|^tools/run/sxrc-run -- ||p' "$page")
-		name=${command##* }
-		$command >"$name.out"
-		cp "$name.svg" "$TEST_DIR"
-		assert_eq "$(titles "$name.svg")" "$(titles "$TOP/docs/lessons/$name.svg")" "$name"
-	done
-	grep -q 'fault drop RC_SEND_MIDDLE psn 1 ' loss.out
-	grep -q 'timer rnr-delay' rnr.out
-	grep -q 'state from RTR to RTS' send.out
-	assert_match "$(sxrc why sxrc0)" 'rkey-out-of-bounds: .* ends 100 bytes earlier'
-}
-
-# titles SVG: its bold words. On a slow machine a time-out may come before a probe.
-titles() {
-	grep -o '[^>]*</tspan>' "$1" | sed 's/ACK time-out/no ACK yet: probe/'
 }
 
 # packets: what identifies each packet in a JSON trace.

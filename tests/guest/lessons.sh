@@ -1,0 +1,29 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# shellcheck shell=bash
+#
+# The lessons' commands, taken from their pages as they stand.
+
+. "$TOP/tests/programs/tool/stage.sh"
+. "$TOP/tests/programs/tool/lessons.sh"
+
+time_limit 180
+
+# A page's first command draws its diagram, and its second answers its question.
+test_commands() {
+	local page
+
+	stage bin/sxrc_lesson
+	for page in "${LESSONS[@]}"; do
+		read_lesson "$page"
+		eval "${BLOCKS[0]#"$IN_A_GUEST"}" >"${BLOCKS[0]##* }.out"
+		check_answer "${BLOCKS[1]#"$IN_A_GUEST"}"
+		[[ ${BLOCKS[1]} != *'sxrc fault'* ]] || sxrc fault flush sxrc0
+	done
+	assert_match "$(<loss.out)" 'fault drop RC_SEND_MIDDLE psn 1 '
+	assert_match "$(<rnr.out)" 'timer rnr-delay'
+	assert_match "$(<send.out)" 'state from RTR to RTS'
+	assert_match "$(<cm.out)" 'cm REQ .* port 7471 service RC local_qp '
+	assert_match "$(sxrc why sxrc0)" 'rkey-out-of-bounds: .* ends 100 bytes earlier'
+	cp ./*.svg "$TEST_DIR"
+	host_check compare_diagrams
+}
