@@ -6,8 +6,8 @@
 LESSONS=("$TOP"/docs/lessons/[0-9]*.md)
 IN_A_GUEST='tools/run/sxrc-run -- '
 
-# read_lesson PAGE: set BLOCKS to its command, its question's command, and lines of the answer.
-read_lesson() {
+# read_blocks PAGE: set BLOCKS to its blocks of code.
+read_blocks() {
 	local line lines inside='' block
 
 	BLOCKS=()
@@ -19,13 +19,18 @@ read_lesson() {
 		*) block+=$line$'\n' ;;
 		esac
 	done
+}
+
+# read_lesson PAGE: its blocks are its command, its question's command, and lines of the answer.
+read_lesson() {
+	read_blocks "$1"
 	assert_eq "${#BLOCKS[@]}" 3 "the number of blocks in $1"
 }
 
 # check_answer COMMAND: its output must have the answer's lines in their order. If the last of
 # them is sxrc_lesson's complaint, it must fail with that, and otherwise succeed.
 check_answer() {
-	local line lines output status=0
+	local lines output status=0
 
 	mapfile -t lines <<<"${BLOCKS[2]}"
 	eval "$1" >answer.txt 2>complaint.txt || status=$?
@@ -38,9 +43,16 @@ check_answer() {
 	elif ((status)); then
 		fail "'$1' ended with status $status: $(<complaint.txt)"
 	fi
-	for line in "${lines[@]}"; do
-		[[ $output =~ "$line"(.*) ]] || fail "'$1' did not go on to print '$line'"
-		output=${BASH_REMATCH[1]}
+	assert_in_order "$output" "${lines[@]}"
+}
+
+# assert_in_order TEXT WORDS...
+assert_in_order() {
+	local words rest=$1
+
+	for words in "${@:2}"; do
+		[[ $rest =~ "$words"(.*) ]] || fail "the output does not go on to '$words'"
+		rest=${BASH_REMATCH[1]}
 	done
 }
 

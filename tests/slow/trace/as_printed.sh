@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # shellcheck shell=bash
 #
-# The lessons' commands whole, each booting its own guest. guest/lessons.sh shares one.
+# The commands of the lessons and the tutorial whole, each booting its own guest.
 
-. "$TOP/tests/programs/tool/lessons.sh"
+. "$TOP/tests/programs/tool/tutorial.sh"
 
 on host
 time_limit 900
@@ -27,4 +27,18 @@ test_answers() {
 		read_lesson "$page"
 		check_answer "${BLOCKS[1]}"
 	done
+}
+
+# run_step COMMAND WORDS: the checker must have a finding only where the page shows one.
+run_step() {
+	local lines status=0
+
+	[[ $2 != sxrc-check:* ]] || status=122
+	mapfile -t lines <<<"$2"
+	assert_status "$status" bash -c "$1"
+	assert_in_order "$OUTPUT" "${lines[@]}"
+}
+
+test_tutorial() {
+	follow_tutorial run_step
 }
