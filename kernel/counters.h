@@ -37,6 +37,9 @@
 	X(REQ_XRC,		req_xrc_srq_errors)				\
 	X(RESP_XRC,		resp_xrc_srq_errors)				\
 	X(PEERS_FULL,		rdm_peer_table_full)				\
+	X(MARKED,		np_ecn_marked_roce_packets)			\
+	X(CNP_SENT,		np_cnp_sent)					\
+	X(CNP_HANDLED,		rp_cnp_handled)					\
 	X(CNP,			rp_cnp_ignored)					\
 	X(DROP_MALFORMED,	drop_malformed)					\
 	X(DROP_ICRC,		drop_icrc)					\
@@ -47,6 +50,7 @@
 	X(DROP_PKEY,		drop_pkey)					\
 	X(DROP_QKEY,		drop_qkey)					\
 	X(DROP_INBOX_FULL,	drop_inbox_full)				\
+	X(DROP_QUEUE_FULL,	drop_queue_full)				\
 	X(DROP_NO_MEMORY,	drop_no_memory)					\
 	X(DROP_NO_ROUTE,	drop_no_route)					\
 	X(DROP_PORT_DOWN,	drop_port_down)					\

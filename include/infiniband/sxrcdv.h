@@ -106,6 +106,7 @@ enum sxrcdv_fault_action {
 	SXRCDV_FAULT_CORRUPT,
 	SXRCDV_FAULT_RNR,
 	SXRCDV_FAULT_NAK,
+	SXRCDV_FAULT_MARK,
 };
 
 enum sxrcdv_nak {

@@ -22,9 +22,9 @@
 
 /* Attributes in brackets are optional. */
 enum sxrc_genl_command {
-	/* Do, or dump without DEVICE -> DEVICE NETDEV PORT LOOPBACK GSO FAULT_RULES */
+	/* Do, or dump without DEVICE -> DEVICE NETDEV PORT LOOPBACK GSO RECOVERY FAULT_RULES */
 	SXRC_CMD_DEVICE_GET = 1,
-	/* [LOOPBACK] [GSO] */
+	/* [LOOPBACK] [GSO] [RECOVERY] */
 	SXRC_CMD_DEVICE_SET,
 	/* Dump, oldest first -> TIME [QPN] REASON REASON_NAME TEXT COUNT */
 	SXRC_CMD_FAILURE_GET,
@@ -87,6 +87,11 @@ enum sxrc_attribute {
 	SXRC_A_STATE,		/* u32: enum ibv_qp_state */
 	SXRC_A_TIMER,		/* u32: enum sxrc_timer */
 
+	SXRC_A_RECOVERY,	/* u32: enum sxrc_recovery */
+	SXRC_A_WINDOW,		/* u32: in packets */
+	SXRC_A_ROUND_TRIP,	/* u32: in ns */
+	SXRC_A_BIT_RATE,	/* u64: in bit/s */
+
 	__SXRC_A_MAX,
 	SXRC_A_MAX = __SXRC_A_MAX - 1,
 };
@@ -110,6 +115,12 @@ enum sxrc_gso {
 	SXRC_GSO_OFF,
 };
 
+/* How RC and XRC recover from loss. */
+enum sxrc_recovery {
+	SXRC_RECOVERY_SELECTIVE,	/* with peers that can */
+	SXRC_RECOVERY_GO_BACK_N,
+};
+
 enum sxrc_fault_action {
 	SXRC_FAULT_DROP = 1,
 	SXRC_FAULT_DELAY,
@@ -118,6 +129,7 @@ enum sxrc_fault_action {
 	SXRC_FAULT_CORRUPT,
 	SXRC_FAULT_RNR,
 	SXRC_FAULT_NAK,
+	SXRC_FAULT_MARK,
 };
 
 /* The codes of the AETH. */
@@ -155,12 +167,14 @@ enum sxrc_event_kind {
 	SXRC_EVENT_COMPLETION,	/* WR_ID OPCODE LENGTH STATUS [SRQN] */
 	SXRC_EVENT_FAILURE,	/* [QPN] REASON REASON_NAME TEXT, and no QP_TYPE */
 	SXRC_EVENT_DESTROY,	/* QPN, or an XRC SRQ's SRQN; no QP_TYPE */
+	SXRC_EVENT_WINDOW,	/* WINDOW ROUND_TRIP BIT_RATE, when the first has changed */
 };
 
 enum sxrc_timer {
 	SXRC_TIMER_ACK,		/* nothing was acknowledged in time */
 	SXRC_TIMER_RNR,		/* the delay that an RNR NAK asked for is over */
 	SXRC_TIMER_PROBE,	/* an early retransmission, after recent loss */
+	SXRC_TIMER_GAP,		/* what was missing is now taken for lost */
 };
 
 #endif /* SXRC_NETLINK_H */

@@ -70,6 +70,8 @@ enum sxrc_reason {
 	/* Reliable datagrams. */
 	SXRC_REASON_PEERS_FULL,
 	SXRC_REASON_PEER_RESTARTED,
+	/* A drop. */
+	SXRC_REASON_QUEUE_FULL,
 };
 
 #endif /* SXRC_REASON_H */

@@ -23,6 +23,8 @@ static int put_device_state(struct sk_buff *skb, const void *object)
 	       nla_put_u32(skb, SXRC_A_LOOPBACK,
 			   dev->force_wire ? SXRC_LOOPBACK_WIRE : SXRC_LOOPBACK_DIRECT) ||
 	       nla_put_u32(skb, SXRC_A_GSO, dev->port.gso) ||
+	       nla_put_u32(skb, SXRC_A_RECOVERY,
+			   dev->go_back_n ? SXRC_RECOVERY_GO_BACK_N : SXRC_RECOVERY_SELECTIVE) ||
 	       nla_put_u32(skb, SXRC_A_FAULT_RULES, READ_ONCE(dev->faults.count));
 }
 
@@ -71,6 +73,9 @@ int sxrc_device_set(struct sk_buff *skb, struct genl_info *info)
 			   sxrc_request_u32(info, SXRC_A_LOOPBACK) == SXRC_LOOPBACK_WIRE);
 	if (info->attrs[SXRC_A_GSO])
 		WRITE_ONCE(dev->port.gso, sxrc_request_u32(info, SXRC_A_GSO));
+	if (info->attrs[SXRC_A_RECOVERY])
+		WRITE_ONCE(dev->go_back_n,
+			   sxrc_request_u32(info, SXRC_A_RECOVERY) == SXRC_RECOVERY_GO_BACK_N);
 	rtnl_unlock();
 	return 0;
 }

@@ -10,6 +10,7 @@ struct event {
 		const struct sxrc_wr *wr;
 		const struct sxrc_descriptor *descriptor;
 		const struct sxrc_cqe *cqe;
+		const struct sxrc_pipe_figures *figures;
 	};
 	u32 value;
 };
@@ -99,13 +100,26 @@ static int put_timer(struct sk_buff *skb, const void *data)
 {
 	const struct event *event = data;
 
-	return put_qp(skb, event->qp) ||
-	       nla_put_u32(skb, SXRC_A_TIMER, sxrc_trace_timer(&event->qp->engine));
+	return put_qp(skb, event->qp) || nla_put_u32(skb, SXRC_A_TIMER, event->value);
 }
 
-static void on_timer(void *unused, const struct sxrc_qp *qp)
+static void on_timer(void *unused, const struct sxrc_qp *qp, enum sxrc_timer timer)
 {
-	publish(SXRC_EVENT_TIMER, put_timer, &(struct event) { qp });
+	publish(SXRC_EVENT_TIMER, put_timer, &(struct event) { qp, .value = timer });
+}
+
+static int put_window(struct sk_buff *skb, const void *data)
+{
+	const struct event *event = data;
+
+	return put_qp(skb, event->qp) || nla_put_u32(skb, SXRC_A_WINDOW, event->figures->window) ||
+	       nla_put_u32(skb, SXRC_A_ROUND_TRIP, event->figures->round_trip) ||
+	       sxrc_put_u64(skb, SXRC_A_BIT_RATE, event->figures->rate);
+}
+
+static void on_window(void *unused, const struct sxrc_qp *qp, const struct sxrc_pipe_figures *figures)
+{
+	publish(SXRC_EVENT_WINDOW, put_window, &(struct event) { qp, .figures = figures });
 }
 
 static int put_state(struct sk_buff *skb, const void *data)
@@ -188,7 +202,7 @@ int sxrc_events_attach(void)
 {
 	int err = ATTACH(post) ?: ATTACH(send) ?: ATTACH(receive) ?: ATTACH(fault) ?:
 		  ATTACH(timer) ?: ATTACH(state) ?: ATTACH(completion) ?: ATTACH(failure) ?:
-		  ATTACH(destroy);
+		  ATTACH(destroy) ?: ATTACH(window);
 
 	if (err)
 		sxrc_events_detach();
@@ -215,6 +229,8 @@ void sxrc_events_detach(void)
 		unregister_trace_sxrc_failure(on_failure, NULL);
 	if (attached > 8)
 		unregister_trace_sxrc_destroy(on_destroy, NULL);
+	if (attached > 9)
+		unregister_trace_sxrc_window(on_window, NULL);
 	attached = 0;
 	tracepoint_synchronize_unregister();
 }

@@ -9,8 +9,13 @@
 #ifndef SXRC_NET_INTERFACE_H
 #define SXRC_NET_INTERFACE_H
 
+#include <linux/sizes.h>
+
 #include "net/port.h"
 #include "net/socket.h"
+
+/* Less than a default qdisc holds, even of the smallest packets. */
+#define SXRC_MAX_IN_TRANSIT SZ_512K
 
 /* It never changes. One that moves to another namespace or VRF is replaced. */
 struct sxrc_interface {
@@ -25,6 +30,7 @@ struct sxrc_interface {
 	 * because a packet can outlive a container in the queue of the interface below.
 	 */
 	struct socket *sender;
+	struct wait_queue_entry watch;	/* in the sender's wait queue, or empty */
 };
 
 /* Where a packet belongs. */
@@ -41,6 +47,7 @@ void sxrc_interfaces_remove(struct sxrc_port *port);
 const struct sxrc_interface *sxrc_interface_of(struct sxrc_port *port,
 					       const struct net_device *ndev);
 const struct sxrc_interface *sxrc_interface_find(struct sxrc_port *port, u64 netns, int ifindex);
+bool sxrc_interface_watch(struct sxrc_port *port, const struct sxrc_path *path);
 const struct sxrc_gid *sxrc_interface_find_gid(const struct sxrc_interface *interface,
 					       const u8 *address);
 struct sxrc_destination sxrc_destination_find(const struct sxrc_listener *listener, int ifindex,

@@ -25,10 +25,12 @@ struct sxrc_gid {
 struct sxrc_arrival;
 struct sxrc_port;
 
-/* Whoever a port receives for. Both are called in a softirq, or as in one. */
+/* Whoever a port works for. The first two are called in a softirq, or as in one. */
 struct sxrc_port_client {
 	bool (*has_qp)(struct sxrc_port *port, u32 qpn);
 	void (*receive)(struct sxrc_port *port, const struct sxrc_arrival *arrival);
+	/* In any context, after sxrc_interface_watch(). */
+	void (*has_room)(struct sxrc_port *port);
 };
 
 struct sxrc_port {

@@ -145,7 +145,7 @@ int sxrc_udp_receive(struct sock *sk, struct sk_buff *skb)
 	d.path = &path;
 
 	if (is_readable(skb)) {
-		d.payload = sxrc_skb_cursor(skb, &view);
+		d.payload = sxrc_skb_cursor(skb, view.spans);
 		arrival.flaw = open_packet(skb, &d);
 		arrival.offset = d.payload.offset;
 	} else {

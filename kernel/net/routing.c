@@ -140,6 +140,7 @@ enum sxrc_reason sxrc_route_update(struct sxrc_route *route, struct sxrc_port *p
 		return SXRC_REASON_NO_ROUTE;
 
 	route->dst = dst;
+	route->cpu = route->net ? route->cpu : raw_smp_processor_id();
 	route->net = source->listener->net;
 	route->sender = source->sender->sk;
 	sock_hold(route->sender);

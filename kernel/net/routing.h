@@ -18,6 +18,8 @@ struct sxrc_route {
 	struct sxrc_path path;
 	u16 source_port;
 	u16 ip_id;
+	u32 cpu;		/* the first that looked one up; its transmit queue is used */
+	bool invites_marks;	/* the owner sets it for each descriptor */
 	bool veth;
 	/* The peer is this same port, and this is the path as it sees it. */
 	bool local;

@@ -27,14 +27,14 @@ struct sk_buff *sxrc_skb_alloc(u32 headroom, u32 headers, u32 length)
 	return skb;
 }
 
-/* A cursor at skb->data. The skb must have no frag_list. */
-struct sxrc_cursor sxrc_skb_cursor(const struct sk_buff *skb, struct sxrc_skb_view *view)
+/* A cursor at skb->data. The skb must have no frag_list. It takes a span for each part. */
+struct sxrc_cursor sxrc_skb_cursor(const struct sk_buff *skb, struct sxrc_span *spans)
 {
 	const struct skb_shared_info *shared = skb_shinfo(skb);
 
-	view->spans[0] = sxrc_span_of(skb->data, skb_headlen(skb));
+	spans[0] = sxrc_span_of(skb->data, skb_headlen(skb));
 	for (int i = 0; i < shared->nr_frags; i++)
-		view->spans[1 + i] = sxrc_span_of(skb_frag_address(&shared->frags[i]),
-						  skb_frag_size(&shared->frags[i]));
-	return sxrc_cursor_at(view->spans);
+		spans[1 + i] = sxrc_span_of(skb_frag_address(&shared->frags[i]),
+					    skb_frag_size(&shared->frags[i]));
+	return sxrc_cursor_at(spans);
 }

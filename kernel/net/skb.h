@@ -12,6 +12,6 @@ struct sxrc_skb_view {
 };
 
 struct sk_buff *sxrc_skb_alloc(u32 headroom, u32 headers, u32 length);
-struct sxrc_cursor sxrc_skb_cursor(const struct sk_buff *skb, struct sxrc_skb_view *view);
+struct sxrc_cursor sxrc_skb_cursor(const struct sk_buff *skb, struct sxrc_span *spans);
 
 #endif /* SXRC_NET_SKB_H */

@@ -22,13 +22,10 @@
 #define SMALL_BATCH_PACKETS	16
 #define SMALL_PACKET		(SZ_1K + SXRC_MAX_HEADER_SIZE + SXRC_ICRC_SIZE)
 
-/* Less than a default qdisc holds, even of the smallest packets. */
-#define MAX_IN_TRANSIT		SZ_512K
-
 /* Whether the route's interface has so much queued that senders should let it drain. */
 bool sxrc_udp_is_congested(const struct sxrc_route *route)
 {
-	return route->dst && sk_wmem_alloc_get(route->sender) > MAX_IN_TRANSIT;
+	return route->dst && sk_wmem_alloc_get(route->sender) > SXRC_MAX_IN_TRANSIT;
 }
 
 static struct sxrc_packet part_of(const struct sxrc_packet *burst, u32 skip, u32 count)
@@ -87,7 +84,7 @@ static noinline void write_packets(struct sxrc_batch *batch, const struct sxrc_p
 {
 	struct sk_buff *skb = batch->skb;
 	struct sxrc_skb_view view;
-	struct sxrc_cursor to = sxrc_skb_cursor(skb, &view);
+	struct sxrc_cursor to = sxrc_skb_cursor(skb, view.spans);
 
 	sxrc_cursor_skip(&to, batch->length);
 	for (u32 i = 0; i < burst->count; i++) {
@@ -124,19 +121,18 @@ static bool neighbour_answers(struct sk_buff *skb)
 	return answers;
 }
 
-/* What the stack drops is lost like any other packet. */
-static void output(struct net *net, struct sk_buff *skb)
+/* Returns false if a queue has refused it. What else the stack drops is lost like any packet. */
+static bool output(struct net *net, struct sk_buff *skb)
 {
 	struct sock *sk = skb->sk;
+	int result;
 
 	/* What waits for a dead neighbour must not pass for a congested interface. */
-	if (sk_wmem_alloc_get(sk) > MAX_IN_TRANSIT / 2 && !neighbour_answers(skb))
+	if (sk_wmem_alloc_get(sk) > SXRC_MAX_IN_TRANSIT / 2 && !neighbour_answers(skb))
 		skb_orphan(skb);
 
-	if (ip_hdr(skb)->version == 4)
-		ip_local_out(net, sk, skb);
-	else
-		ip6_local_out(net, sk, skb);
+	result = ip_hdr(skb)->version == 4 ? ip_local_out(net, sk, skb) : ip6_local_out(net, sk, skb);
+	return result != NET_XMIT_DROP && result != -ENOBUFS;
 }
 
 /* Start an skb with @room bytes, for packets of @size. */
@@ -162,13 +158,17 @@ static enum sxrc_reason open_batch(struct sxrc_batch *batch, struct sxrc_route *
 	skb->priority = route->path.priority;
 	/* A flow of its own, although the socket is shared. */
 	skb_set_hash(skb, hash_32(route->source_port, 32), PKT_HASH_TYPE_L4);
+#ifdef CONFIG_XPS
+	/* XPS picks the transmit queue by this. Were it to change, packets could change places. */
+	skb->sender_cpu = route->cpu + 1;
+#endif
 	skb_dst_set(skb, dst_clone(route->dst));
 	*batch = (struct sxrc_batch) { .skb = skb, .size = size, .length = headers };
 	return SXRC_OK;
 }
 
-/* Send the packets that @batch has so far. */
-void sxrc_udp_flush(struct sxrc_batch *batch, struct sxrc_route *route)
+/* Send the packets that @batch has so far. Returns false if the interface has refused them. */
+bool sxrc_udp_flush(struct sxrc_batch *batch, struct sxrc_route *route)
 {
 	struct sk_buff *skb = batch->skb;
 
@@ -178,11 +178,13 @@ void sxrc_udp_flush(struct sxrc_batch *batch, struct sxrc_route *route)
 		sxrc_ip_build(skb->data, &route->path, route->source_port, route->ip_id,
 			      skb->len - skb_transport_offset(skb) - SXRC_UDP_SIZE);
 	}
+	if (batch->invites_marks)
+		sxrc_ip_invite_marks(skb->data);
 	if (batch->count > 1)
 		mark_batch(skb, sxrc_path_is_ipv4(&route->path), batch->count, batch->size);
 	route->ip_id += batch->count;
 	batch->skb = NULL;
-	output(route->net, skb);
+	return output(route->net, skb);
 }
 
 /* @burst is one packet of @size, or a batch that starts with one. With @more, others may join. */
@@ -190,24 +192,30 @@ static enum sxrc_reason send_batch(struct sxrc_batch *batch, struct sxrc_route *
 				   const struct sxrc_packet *burst, struct sxrc_cursor *payload,
 				   u32 size, bool more)
 {
-	if (batch->skb && (burst->count > 1 || size != batch->size))
-		sxrc_udp_flush(batch, route);
+	bool request = !sxrc_packet_has(burst, SXRC_RESPONSE);
+
+	/* An open batch has requests, and those that follow must not pass them. */
+	if (batch->skb && (burst->count > 1 || size != batch->size || !request) &&
+	    !sxrc_udp_flush(batch, route) && request)
+		return SXRC_REASON_QUEUE_FULL;
 	if (!batch->skb) {
 		u32 room = more ? SMALL_BATCH_PACKETS * size : sxrc_packet_size(burst);
 		enum sxrc_reason reason = open_batch(batch, route, size, room);
 
 		if (reason)
 			return reason;
+		batch->psn = burst->psn;
 	}
 
 	write_packets(batch, burst, payload);
-	if (!more || batch->length == batch->skb->len)
-		sxrc_udp_flush(batch, route);
+	batch->invites_marks = route->invites_marks;
+	if ((!more || batch->length == batch->skb->len) && !sxrc_udp_flush(batch, route))
+		return SXRC_REASON_QUEUE_FULL;
 	return SXRC_OK;
 }
 
 enum sxrc_reason sxrc_udp_send(struct sxrc_batch *batch, struct sxrc_port *port,
-			       struct sxrc_route *route, const struct sxrc_descriptor *d)
+			       struct sxrc_route *route, struct sxrc_descriptor *d)
 {
 	enum sxrc_gso mode = READ_ONCE(port->gso);
 	bool gso = mode == SXRC_GSO_ON || (mode == SXRC_GSO_AUTO && route->veth);
@@ -223,5 +231,6 @@ enum sxrc_reason sxrc_udp_send(struct sxrc_batch *batch, struct sxrc_port *port,
 				    gso && d->more && size <= SMALL_PACKET);
 		sent += part.count;
 	}
+	d->refused_psn = batch->psn;
 	return reason;
 }

@@ -15,12 +15,17 @@ struct sxrc_batch {
 	u32 size;		/* of each packet but the last */
 	u32 count;
 	u32 length;		/* written so far, from the IP header on */
+	u32 psn;		/* of its first packet */
+	bool invites_marks;
 };
 
-/* This may leave @batch open, for the QP's next message. Flush it before another QP's. */
+/*
+ * This may leave @batch open, for the QP's next message. Flush it before another QP's.
+ * With SXRC_REASON_QUEUE_FULL, nothing has left from @d's refused_psn on.
+ */
 enum sxrc_reason sxrc_udp_send(struct sxrc_batch *batch, struct sxrc_port *port,
-			       struct sxrc_route *route, const struct sxrc_descriptor *d);
-void sxrc_udp_flush(struct sxrc_batch *batch, struct sxrc_route *route);
+			       struct sxrc_route *route, struct sxrc_descriptor *d);
+bool sxrc_udp_flush(struct sxrc_batch *batch, struct sxrc_route *route);
 bool sxrc_udp_is_congested(const struct sxrc_route *route);
 
 #endif /* SXRC_NET_TRANSMIT_H */

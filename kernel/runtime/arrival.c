@@ -2,11 +2,20 @@
 #include "runtime/arrival.h"
 #include "runtime/deliver.h"
 #include "runtime/multicast.h"
+#include "runtime/pipes.h"
 #include "runtime/run.h"
 
 static bool has_qp(struct sxrc_port *port, u32 qpn)
 {
 	return xa_load(&sxrc_port_device(port)->qps, qpn);
+}
+
+static bool is_hello(const struct sxrc_arrival *arrival)
+{
+	const struct sxrc_packet *p = &arrival->desc->packet;
+
+	return !arrival->flaw && p->dest_qpn == SXRC_HELLO_QPN &&
+	       sxrc_packet_info(p)->service == SXRC_DEVICE;
 }
 
 /* Returns why the packet is for no QP, if it is for none. */
@@ -26,6 +35,8 @@ static enum sxrc_reason dispatch(struct sxrc_run *run, struct sxrc_device *dev,
 		sxrc_multicast_deliver(run, dev, arrival);
 	else if (qp && !multicast)
 		sxrc_deliver(run, qp, arrival);
+	else if (is_hello(arrival) && !multicast)
+		sxrc_pipes_hear(dev, d);
 	else
 		return SXRC_REASON_NO_QP;
 	return SXRC_OK;
@@ -47,4 +58,5 @@ static void receive(struct sxrc_port *port, const struct sxrc_arrival *arrival)
 const struct sxrc_port_client sxrc_arrival_client = {
 	.has_qp = has_qp,
 	.receive = receive,
+	.has_room = sxrc_room_made,
 };

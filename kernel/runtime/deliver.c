@@ -80,7 +80,7 @@ int sxrc_deliver_inbox(struct sxrc_qp *qp, int quota)
 		struct sxrc_skb_view view;
 		struct sxrc_descriptor d = {
 			.packet = parcel->packet,
-			.payload = sxrc_skb_cursor(parcel->skb, &view),
+			.payload = sxrc_skb_cursor(parcel->skb, view.spans),
 			.path = &parcel->path,
 		};
 

@@ -10,6 +10,7 @@
 #include "net/port.h"
 #include "runtime/fault.h"
 #include "runtime/log.h"
+#include "runtime/room.h"
 
 #define SXRC_PORT_NUM 1
 
@@ -56,7 +57,13 @@ struct sxrc_device {
 	struct sxrc_counts retired;
 
 	bool force_wire;		/* do not use the same-device link */
+	bool go_back_n;			/* recover from loss as an adapter does */
+
+	spinlock_t pipes_lock ____cacheline_aligned_in_smp;
+	struct rb_root pipes;
+	struct sxrc_room room;
 	atomic_t inbox_bytes;
+	atomic_t held_bytes;
 	struct sxrc_log log;
 	struct sxrc_faults faults;
 };

@@ -185,12 +185,18 @@ bool sxrc_env_link_is_full(struct sxrc_engine *e)
 	return !qp->route.local && sxrc_udp_is_congested(&qp->route);
 }
 
-void sxrc_env_transmit(struct sxrc_engine *e, struct sxrc_descriptor *d)
+bool sxrc_env_await_link(struct sxrc_engine *e)
+{
+	return sxrc_room_await(sxrc_engine_qp(e));
+}
+
+bool sxrc_env_transmit(struct sxrc_engine *e, struct sxrc_descriptor *d)
 {
 	struct sxrc_qp *qp = sxrc_engine_qp(e);
+	bool taken = sxrc_link_send(qp, d);
 
-	sxrc_link_send(qp, d);
 	sxrc_key_end_access(&qp->keys);
+	return taken;
 }
 
 void sxrc_env_set_timer(struct sxrc_engine *e, u64 time)
@@ -200,5 +206,8 @@ void sxrc_env_set_timer(struct sxrc_engine *e, u64 time)
 
 void sxrc_env_note_timeout(struct sxrc_engine *e)
 {
-	trace_sxrc_timer(sxrc_engine_qp(e));
+	enum sxrc_timer timer;
+
+	if (trace_sxrc_timer_enabled() && sxrc_trace_timer(e, &timer))
+		trace_sxrc_timer(sxrc_engine_qp(e), timer);
 }

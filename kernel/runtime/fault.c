@@ -21,6 +21,10 @@ static bool is_refusal(enum sxrc_fault_action action)
 
 static bool suits(enum sxrc_fault_action action, const struct sxrc_opcode_info *info)
 {
+	if (info->service == SXRC_DEVICE)
+		return false;
+	if (action == SXRC_FAULT_MARK)
+		return info->layout & SXRC_PAYLOAD && info->service != SXRC_CNP;
 	if (!is_refusal(action))
 		return true;
 	if (info->service == SXRC_CNP || !sxrc_services[info->service].sequenced ||
@@ -93,6 +97,7 @@ static void apply(struct sxrc_qp *qp, struct sxrc_descriptor *d)
 	struct verdict verdict = judge(qp, p);
 	struct sxrc_engine *e = &qp->engine;
 	struct sxrc_parcel *waiting;
+	struct sxrc_path marked;
 
 	if (!verdict.action) {
 		pass(qp, *d, sxrc_delay_overtake(qp));
@@ -130,6 +135,12 @@ static void apply(struct sxrc_qp *qp, struct sxrc_descriptor *d)
 		break;
 	case SXRC_FAULT_NAK:
 		sxrc_responder_inject(e, p, SXRC_SYNDROME_NAK | verdict.nak);
+		break;
+	case SXRC_FAULT_MARK:
+		marked = *d->path;
+		marked.traffic_class |= SXRC_ECN_BITS;
+		d->path = &marked;
+		pass(qp, *d, sxrc_delay_overtake(qp));
 		break;
 	}
 }

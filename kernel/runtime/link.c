@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "runtime/deliver.h"
 #include "runtime/link.h"
+#include "runtime/pipes.h"
 #include "runtime/trace.h"
 
 /* Returns false if the descriptor has to take the wire after all. */
@@ -22,18 +23,37 @@ static bool send_local(struct sxrc_qp *qp, struct sxrc_descriptor *d)
 	return true;
 }
 
-void sxrc_link_send(struct sxrc_qp *qp, struct sxrc_descriptor *d)
+static enum sxrc_reason send_by_wire(struct sxrc_qp *qp, struct sxrc_descriptor *d)
 {
-	struct sxrc_port *port = &qp->dev->port;
+	struct sxrc_share *share = d->share;
+	enum sxrc_reason reason;
+
+	qp->route.invites_marks = share->pipe && sxrc_pipe_wants_marks(d);
+	reason = sxrc_udp_send(&qp->owner->batch, &qp->dev->port, &qp->route, d);
+	if (share->pipe && sxrc_hello_is_due(&sxrc_pipe_of(share)->hello, qp->engine.now) &&
+	    !share->own && !reason && !d->more)
+		sxrc_pipes_ask(qp, d);
+	return reason;
+}
+
+bool sxrc_link_send(struct sxrc_qp *qp, struct sxrc_descriptor *d)
+{
+	struct sxrc_share *share = d->share;
 	enum sxrc_reason reason;
 
 	trace_sxrc_send(qp, d);
-	reason = sxrc_route_update(&qp->route, port, d->path, qp->engine.qpn, d->packet.dest_qpn);
-	if (!reason && qp->route.local && !READ_ONCE(qp->dev->force_wire) && send_local(qp, d))
-		return;
+	reason = sxrc_route_update(&qp->route, &qp->dev->port, d->path, qp->engine.qpn,
+				   d->packet.dest_qpn);
+	if (!reason) {
+		share->own = qp->route.local;
+		share->direct = share->own && !READ_ONCE(qp->dev->force_wire);
+		if (share->direct && send_local(qp, d))
+			return true;
+		reason = send_by_wire(qp, d);
+	}
 
-	reason = reason ?: sxrc_udp_send(&qp->owner->batch, port, &qp->route, d);
-	if (reason)
+	if (reason && reason != SXRC_REASON_QUEUE_FULL)
 		sxrc_explain(&qp->engine, reason, "could not send a packet from %pI6c to %pI6c: %s",
 			     d->path->local, d->path->remote, sxrc_link_flaw(reason));
+	return reason != SXRC_REASON_QUEUE_FULL;
 }

@@ -9,7 +9,10 @@
 
 #include "runtime/qp.h"
 
-/* In the QP's turn. A packet that cannot be sent is lost, and the transport deals with that. */
-void sxrc_link_send(struct sxrc_qp *qp, struct sxrc_descriptor *d);
+/*
+ * In the QP's turn. Returns false if the interface's queue has refused it. A packet that
+ * cannot be sent for any other reason is lost, and the transport deals with that.
+ */
+bool sxrc_link_send(struct sxrc_qp *qp, struct sxrc_descriptor *d);
 
 #endif /* SXRC_RUNTIME_LINK_H */

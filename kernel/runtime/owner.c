@@ -86,6 +86,11 @@ void sxrc_qp_stop(struct sxrc_qp *qp)
 	lock_map_acquire(&qp->ownership);
 }
 
+void sxrc_queue_work(struct work_struct *work)
+{
+	queue_work(workers, work);
+}
+
 int sxrc_owner_init(void)
 {
 	/*

@@ -76,6 +76,7 @@ static inline void sxrc_qp_enter(struct sxrc_run *run, struct sxrc_qp *qp)
 	/* The QP's previous owner may have read the clock later than this run did. */
 	qp->engine.now = max(qp->engine.now, run->now);
 	qp->engine.link_mtu = READ_ONCE(qp->dev->port.mtu);
+	qp->engine.go_back_n = READ_ONCE(qp->dev->go_back_n);
 }
 
 static inline void sxrc_qp_leave(struct sxrc_qp *qp)
@@ -85,6 +86,9 @@ static inline void sxrc_qp_leave(struct sxrc_qp *qp)
 
 /* For verbs. It may sleep. sxrc_qp_resume() or sxrc_qp_retire() must follow. */
 void sxrc_qp_stop(struct sxrc_qp *qp);
+
+/* For other work that QPs wait for. */
+void sxrc_queue_work(struct work_struct *work);
 
 int sxrc_owner_init(void);
 void sxrc_owner_exit(void);

@@ -9,30 +9,42 @@ static struct sk_buff *copy_payload(const struct sxrc_descriptor *d)
 
 	if (!skb)
 		return NULL;
-	to = sxrc_skb_cursor(skb, &view);
+	to = sxrc_skb_cursor(skb, view.spans);
 	sxrc_cursor_copy(&to, &from, d->packet.length);
 	return skb;
 }
 
-/* Returns NULL if memory is short. */
+/* Takes over @skb, which is NULL if memory is short. */
+static struct sxrc_parcel *wrap(const struct sxrc_descriptor *d, struct sk_buff *skb)
+{
+	struct sxrc_parcel *parcel = skb ? kmalloc(sizeof(*parcel), GFP_ATOMIC | __GFP_NOWARN) : NULL;
+
+	if (parcel)
+		*parcel = (struct sxrc_parcel) { .packet = d->packet, .path = *d->path, .skb = skb };
+	else
+		consume_skb(skb);
+	return parcel;
+}
+
+/* Both return NULL if memory is short. */
+struct sxrc_parcel *sxrc_parcel_copy(const struct sxrc_descriptor *d)
+{
+	return wrap(d, copy_payload(d));
+}
+
 struct sxrc_parcel *sxrc_parcel_make(const struct sxrc_arrival *arrival)
 {
-	struct sxrc_parcel *parcel = kmalloc(sizeof(*parcel), GFP_ATOMIC | __GFP_NOWARN);
+	struct sxrc_parcel *parcel;
 
-	if (!parcel)
-		return NULL;
+	if (!arrival->skb)
+		return sxrc_parcel_copy(arrival->desc);
 
-	*parcel = (struct sxrc_parcel) {
-		.packet = arrival->desc->packet,
-		.path = *arrival->desc->path,
-		.skb = arrival->skb ? skb_get(arrival->skb) : copy_payload(arrival->desc),
-		.offset = arrival->offset,
-		.flaw = arrival->flaw,
-	};
-	if (parcel->skb)
-		return parcel;
-	kfree(parcel);
-	return NULL;
+	parcel = wrap(arrival->desc, skb_get(arrival->skb));
+	if (parcel) {
+		parcel->offset = arrival->offset;
+		parcel->flaw = arrival->flaw;
+	}
+	return parcel;
 }
 
 void sxrc_parcel_free(struct sxrc_parcel *parcel)

@@ -1,15 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
 /*
- * A descriptor only borrows its payload. One that has to wait, in an inbox or for a
- * fault rule, becomes a parcel, which keeps the skb that it came in, or a copy.
+ * A descriptor only borrows its payload. One that has to wait, in an inbox, a hold
+ * or for a fault rule, becomes a parcel, which keeps the skb that it came in, or a copy.
  */
 #ifndef SXRC_RUNTIME_PARCEL_H
 #define SXRC_RUNTIME_PARCEL_H
 
 #include "net/receive.h"
+#include "transport/hold.h"
 
 struct sxrc_parcel {
-	struct list_head node;
+	union {
+		struct list_head node;
+		struct sxrc_early early;	/* while an engine holds it */
+	};
 	struct sxrc_packet packet;
 	struct sxrc_path path;
 	struct sk_buff *skb;
@@ -23,6 +27,7 @@ struct sxrc_parcel {
 };
 
 struct sxrc_parcel *sxrc_parcel_make(const struct sxrc_arrival *arrival);
+struct sxrc_parcel *sxrc_parcel_copy(const struct sxrc_descriptor *d);
 void sxrc_parcel_free(struct sxrc_parcel *parcel);
 
 /* The memory that it holds on to. */

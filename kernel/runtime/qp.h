@@ -35,6 +35,8 @@ struct sxrc_qp {
 	u32 inbox_bytes;
 	struct work_struct work;
 
+	struct list_head room_node;	/* under the lock of the device's room */
+
 	/* The rest belongs to the owner, or to whoever has stopped the QP. */
 	struct lockdep_map ownership;
 	struct list_head run_node;
@@ -45,6 +47,7 @@ struct sxrc_qp {
 	struct sxrc_route route;
 	struct sxrc_key_cache keys;
 	u32 sq_released;
+	u32 held_bytes;
 	kuid_t user;			/* that of its PD, or of its latest SRQ's */
 	struct sxrc_counts __percpu *counter;
 	struct sxrc_counts counts;

@@ -166,6 +166,7 @@ void sxrc_qp_prepare(struct sxrc_qp *qp)
 	lockdep_init_map(&qp->ownership, "sxrc_qp.ownership", &ownership_class, 0);
 	INIT_LIST_HEAD(&qp->inbox);
 	INIT_LIST_HEAD(&qp->run_node);
+	INIT_LIST_HEAD(&qp->room_node);
 	INIT_WORK(&qp->work, continue_in_worker);
 	hrtimer_setup(&qp->timer, timer_fired, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_SOFT);
 	sxrc_schedule_init(&qp->schedule, qp->sq, qp->rq);
@@ -187,6 +188,8 @@ void sxrc_qp_resume(struct sxrc_qp *qp)
  */
 void sxrc_qp_retire(struct sxrc_qp *qp)
 {
+	sxrc_engine_release(&qp->engine);
+	sxrc_room_forget(qp);
 	sxrc_qp_leave(qp);
 	hrtimer_cancel(&qp->timer);
 	cancel_work_sync(&qp->work);

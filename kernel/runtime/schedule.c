@@ -4,8 +4,12 @@
 /* The most payload for one descriptor: what an skb can hold. */
 #define MAX_BURST_BYTES		65536U
 
-/* How often a QP tries an interface that is full. */
-#define LINK_PAUSE		(200 * NSEC_PER_USEC)
+/* An interface that never drains still gets a packet now and then, so that time-outs run. */
+#define LINK_WATCHDOG		(50 * NSEC_PER_MSEC)
+
+/* One that refuses a packet with none of ours queued cannot wake us. The pause doubles. */
+#define REFUSAL_PAUSE		(100 * NSEC_PER_USEC)
+#define MAX_REFUSALS		7
 
 /* How long packets in the inbox can put off a time-out. */
 #define INBOX_GRACE		NSEC_PER_SEC
@@ -46,6 +50,26 @@ static inline bool ask_for_doorbells(struct sxrc_schedule *s, const struct sxrc_
 	return asked;
 }
 
+/*
+ * Returns false if the QP is to wait, and send the descriptor again. An interface that
+ * refuses time after time is not full but filters, and then the packet is lost.
+ */
+static bool transmit(struct sxrc_schedule *s, struct sxrc_engine *e, struct sxrc_descriptor *d)
+{
+	if (sxrc_env_transmit(e, d)) {
+		s->refusals = 0;
+		return true;
+	}
+	if (s->refusals < MAX_REFUSALS && sxrc_engine_take_back(e, d)) {
+		s->refusals++;
+		return false;
+	}
+	sxrc_explain(e, SXRC_REASON_QUEUE_FULL,
+		     "could not send a packet to %pI6c: the interface's queue is full, or drops it",
+		     d->path->remote);
+	return true;
+}
+
 /* Produce up to @quota packets. It ends in a wait, or else in SXRC_AGAIN. */
 static void produce(struct sxrc_schedule *s, struct sxrc_engine *e, struct sxrc_turns *turns,
 		    int quota)
@@ -61,12 +85,17 @@ static void produce(struct sxrc_schedule *s, struct sxrc_engine *e, struct sxrc_
 				return;
 			continue;
 		}
-		if (s->wait == SXRC_PRODUCED) {
+		if (s->wait != SXRC_AGAIN)
 			cost = turns->out.desc.packet.count;
-			sxrc_env_transmit(e, &turns->out.desc);
+		turns->budget -= cost;
+		if (s->wait == SXRC_PRODUCED && !transmit(s, e, &turns->out.desc)) {
+			s->wait = SXRC_WAIT_LINK;
+			return;
 		}
 		quota -= cost;
-		turns->budget -= cost;
+		/* Whatever a recalled burst has cost, an ACK that is owed still goes. */
+		if (s->wait == SXRC_RECALLED && sxrc_responder_owes_ack(&e->responder))
+			quota = max(quota, 1);
 	}
 	s->wait = SXRC_AGAIN;
 }
@@ -82,7 +111,7 @@ static void time_out_if_due(struct sxrc_engine *e)
 	sxrc_engine_timeout(e);
 }
 
-/* Receive, time out, and send. Returns when to try the link again, if it is full. */
+/* Receive, time out, and send. Returns when to try the link again at the latest, if it is full. */
 static u64 serve(struct sxrc_schedule *s, struct sxrc_engine *e, struct sxrc_turns *turns)
 {
 	bool starts_run = turns->budget == SXRC_RUN_BUDGET;
@@ -96,7 +125,7 @@ static u64 serve(struct sxrc_schedule *s, struct sxrc_engine *e, struct sxrc_tur
 	/*
 	 * What fills the link may be this run's own packets, which a veth delivers only
 	 * once the run is over: so end the run. If the link was full before it began,
-	 * send one packet, so that the QP is slowed but never stuck, and then pause.
+	 * send one packet, so that the QP is slowed but never stuck, and then wait.
 	 */
 	if (link_is_full) {
 		quota = starts_run ? 1 : 0;
@@ -107,10 +136,11 @@ static u64 serve(struct sxrc_schedule *s, struct sxrc_engine *e, struct sxrc_tur
 		quota = 1;
 
 	produce(s, e, turns, quota);
-	if (s->wait != SXRC_AGAIN || !link_is_full || !starts_run)
+	if (s->wait == SXRC_AGAIN && link_is_full && starts_run)
+		s->wait = SXRC_WAIT_LINK;
+	if (s->wait != SXRC_WAIT_LINK)
 		return SXRC_NEVER;
-	s->wait = SXRC_WAIT_LINK;
-	return e->now + LINK_PAUSE;
+	return e->now + (sxrc_env_await_link(e) ? LINK_WATCHDOG : REFUSAL_PAUSE << s->refusals);
 }
 
 /* Returns until when the QP is to let its program go on posting, if at all. */

@@ -9,9 +9,9 @@
  *
  *	SXRC_WAIT_	because				woken by
  *	POST		its queues are empty		the doorbell
- *	WINDOW		it has enough outstanding	an ACK or a response
- *	TIME		of an RNR NAK, or the cork	its timer
- *	LINK		the interface is full		its timer, to look again
+ *	WINDOW		it has enough outstanding	an ACK, a response or a grant
+ *	TIME		of an RNR NAK, pacing, the cork	its timer
+ *	LINK		the interface is full		the departure of queued packets
  *	VERB		its state takes no requests	the end of modify_qp
  *
  * Any packet wakes it too, and so does its timer at the engine's deadline. Once woken,
@@ -46,6 +46,7 @@ struct sxrc_schedule {
 	struct sxrc_ring *rq;
 	enum sxrc_progress wait;	/* how the last turn ended */
 	u64 timer_at;			/* SXRC_NEVER unless a SXRC_WAKE_TIMER is to come */
+	u8 refusals;			/* by the link, since it last took a descriptor */
 	struct sxrc_cork cork;
 };
 
@@ -64,7 +65,10 @@ bool sxrc_env_has_arrivals(struct sxrc_engine *e);
 /* Give the engine packets from the inbox until @quota is reached. Returns how many. */
 int sxrc_env_drain_inbox(struct sxrc_engine *e, int quota);
 bool sxrc_env_link_is_full(struct sxrc_engine *e);
-void sxrc_env_transmit(struct sxrc_engine *e, struct sxrc_descriptor *d);
+/* Have the QP woken when the link has room. Returns false if nothing of ours is queued there. */
+bool sxrc_env_await_link(struct sxrc_engine *e);
+/* Returns false, and sets refused_psn, if the link's queue has refused it. */
+bool sxrc_env_transmit(struct sxrc_engine *e, struct sxrc_descriptor *d);
 /* Have SXRC_WAKE_TIMER come at @time, in place of any that is set. */
 void sxrc_env_set_timer(struct sxrc_engine *e, u64 time);
 void sxrc_env_note_timeout(struct sxrc_engine *e);

@@ -19,12 +19,21 @@ u64 sxrc_trace_wr_id(const struct sxrc_qp *qp, u64 wr_id)
 	return sxrc_qp_serves_kernel(qp) ? 0 : wr_id;
 }
 
-/* Which of a QP's deadlines has passed. */
-enum sxrc_timer sxrc_trace_timer(const struct sxrc_engine *e)
+/* Which of a QP's deadlines has passed. The end of a pause for pacing is not worth telling. */
+bool sxrc_trace_timer(const struct sxrc_engine *e, enum sxrc_timer *timer)
 {
+	const struct sxrc_requester *r = &e->requester;
+
+	*timer = SXRC_TIMER_ACK;
 	if (!e->info->sequenced)
-		return SXRC_TIMER_ACK;
-	if (e->requester.pace == SXRC_PACE_WAIT)
-		return SXRC_TIMER_RNR;
-	return e->now >= e->requester.timeout_at ? SXRC_TIMER_ACK : SXRC_TIMER_PROBE;
+		return true;
+	if (e->now >= r->timeout_at && r->pace == SXRC_PACE_WAIT)
+		*timer = SXRC_TIMER_RNR;
+	else if (e->now >= min(r->repair.verdict_at, e->responder.gap_ends_at))
+		*timer = SXRC_TIMER_GAP;
+	else if (e->now >= r->probe_at && e->now < r->timeout_at)
+		*timer = SXRC_TIMER_PROBE;
+	else
+		return e->now >= r->timeout_at;
+	return *timer != SXRC_TIMER_PROBE || sxrc_share_is_lossy(&e->share, e->now);
 }

@@ -11,11 +11,11 @@
 
 #include <linux/tracepoint.h>
 
-#include "runtime/qp.h"
+#include "runtime/pipes.h"
 
 u32 sxrc_trace_length(const struct sxrc_qp *qp, const struct sxrc_wr *wr);
 u64 sxrc_trace_wr_id(const struct sxrc_qp *qp, u64 wr_id);
-enum sxrc_timer sxrc_trace_timer(const struct sxrc_engine *e);
+bool sxrc_trace_timer(const struct sxrc_engine *e, enum sxrc_timer *timer);
 
 #define SXRC_SUBJECT_FIELDS							\
 	__array(char, device, IB_DEVICE_NAME_MAX)				\
@@ -90,13 +90,28 @@ TRACE_EVENT(sxrc_fault,
 
 /* A deadline of the engine has passed. */
 TRACE_EVENT(sxrc_timer,
-	    TP_PROTO(const struct sxrc_qp *qp),
-	    TP_ARGS(qp),
+	    TP_PROTO(const struct sxrc_qp *qp, enum sxrc_timer timer),
+	    TP_ARGS(qp, timer),
 	    TP_STRUCT__entry(SXRC_SUBJECT_FIELDS
 			     __field(u8, timer)),
 	    TP_fast_assign(SXRC_SUBJECT_ASSIGN(qp->dev, qp->engine.qpn);
-			   __entry->timer = sxrc_trace_timer(&qp->engine);),
+			   __entry->timer = timer;),
 	    TP_printk("%s qpn=%u timer=%u", __entry->device, __entry->qpn, __entry->timer));
+
+/* A QP has learnt that its pipe's window has changed. */
+TRACE_EVENT(sxrc_window,
+	    TP_PROTO(const struct sxrc_qp *qp, const struct sxrc_pipe_figures *figures),
+	    TP_ARGS(qp, figures),
+	    TP_STRUCT__entry(SXRC_SUBJECT_FIELDS
+			     __field(u32, window)
+			     __field(u64, rate)
+			     __field(u32, round_trip)),
+	    TP_fast_assign(SXRC_SUBJECT_ASSIGN(qp->dev, qp->engine.qpn);
+			   __entry->window = figures->window;
+			   __entry->rate = figures->rate;
+			   __entry->round_trip = figures->round_trip;),
+	    TP_printk("%s qpn=%u window=%u round_trip_ns=%u bit_rate=%llu", __entry->device,
+		      __entry->qpn, __entry->window, __entry->round_trip, __entry->rate));
 
 TRACE_EVENT(sxrc_state,
 	    TP_PROTO(const struct sxrc_qp *qp, enum ib_qp_state old),

@@ -9,7 +9,7 @@
 #include <rdma/sxrc-abi.h>
 
 #include "mem/cursor.h"
-#include "wire/ip.h"
+#include "transport/share.h"
 
 /* It only borrows payload and path, for the call that it is passed to. */
 struct sxrc_descriptor {
@@ -17,6 +17,11 @@ struct sxrc_descriptor {
 	struct sxrc_cursor payload;
 	const struct sxrc_path *path;
 	bool more;		/* another small message follows at once; else flush now */
+
+	/* Only on the way out. */
+	bool is_repair;		/* it is sent again, out of order */
+	u32 refused_psn;	/* if the link refuses it: where what did not leave begins */
+	struct sxrc_share *share;
 };
 
 /* Room for the engine to describe what it sends. Valid until its next call. */

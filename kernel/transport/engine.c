@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* What all services share: the QP's states, the first checks, and flushing. */
 #include "transport/env.h"
+#include "transport/gap.h"
 #include "transport/rdm.h"
 
 #define PKEY_PARTITION 0x7fff
@@ -20,13 +21,32 @@ void sxrc_engine_describe(struct sxrc_engine *e, struct sxrc_outgoing *out, u8 o
 		},
 		.payload = sxrc_cursor_at(out->spans),
 		.path = &e->attr.path,
+		.share = &e->share,
 	};
+}
+
+/* A failed QP has nothing more in flight, and will execute nothing that it holds. */
+static void let_go(struct sxrc_engine *e)
+{
+	sxrc_share_rest(&e->share, 0);
+	sxrc_hold_clear(e, &e->requester.hold);
+	sxrc_gap_forget(e);
+	e->ecn.owes_cnp = false;
+}
+
+void sxrc_engine_release(struct sxrc_engine *e)
+{
+	let_go(e);
+	sxrc_share_leave(&e->share);
+	if (e->rdm)
+		sxrc_rdm_release(e);
 }
 
 static void reset(struct sxrc_engine *e)
 {
+	sxrc_engine_release(e);
 	memset(&e->attr, 0, sizeof(e->attr));
-	sxrc_responder_reset(&e->responder);
+	sxrc_responder_reset(e);
 	memset(&e->message, 0, sizeof(e->message));
 	sxrc_engine_set_send_psn(e, 0);
 	e->sq.head = 0;
@@ -51,11 +71,17 @@ static struct sxrc_send_queue send_queue_for(const struct sxrc_engine_config *co
 	};
 }
 
+static size_t pieces_size(const struct sxrc_engine_config *config)
+{
+	return sxrc_services[config->service].sequenced && config->max_send_wr ?
+	       SXRC_MAX_RD_ATOMIC * sizeof(u32) : 0;
+}
+
 size_t sxrc_engine_size(const struct sxrc_engine_config *config)
 {
 	struct sxrc_send_queue sq = send_queue_for(config);
 
-	return (size_t)sq.size * sq.stride +
+	return (size_t)sq.size * sq.stride + pieces_size(config) +
 	       (config->max_peers ? sxrc_rdm_size(config->max_peers, sq.size) : 0);
 }
 
@@ -76,9 +102,23 @@ void sxrc_engine_init(struct sxrc_engine *e, const struct sxrc_engine_config *co
 	e->sq.slots = e->sq.size ? memory : NULL;
 	e->responder.responses = e->first_responses;
 	e->responder.responses_kept = ARRAY_SIZE(e->first_responses);
+	INIT_LIST_HEAD(&e->responder.hold.bursts);
+	INIT_LIST_HEAD(&e->requester.hold.bursts);
+
+	memory += (size_t)e->sq.size * e->sq.stride;
+	e->requester.piece_ends = pieces_size(config) ? memory : NULL;
 	if (config->max_peers)
-		sxrc_rdm_init(e, memory + (size_t)e->sq.size * e->sq.stride, config->max_peers);
+		sxrc_rdm_init(e, memory, config->max_peers);
 	reset(e);
+}
+
+/* Returns false, and changes nothing, if memory is short. */
+bool sxrc_engine_set_path(struct sxrc_engine *e, const struct sxrc_path *path)
+{
+	if (!sxrc_share_join(e, &e->share, path))
+		return false;
+	e->attr.path = *path;
+	return true;
 }
 
 void sxrc_engine_set_state(struct sxrc_engine *e, enum ib_qp_state state)
@@ -90,6 +130,8 @@ void sxrc_engine_set_state(struct sxrc_engine *e, enum ib_qp_state state)
 	if (state == old)
 		return;
 
+	if (state == IB_QPS_ERR)
+		let_go(e);
 	e->state = state;
 	e->announced = false;
 	sxrc_env_state_changed(e, old);
@@ -98,7 +140,7 @@ void sxrc_engine_set_state(struct sxrc_engine *e, enum ib_qp_state state)
 void sxrc_engine_set_send_psn(struct sxrc_engine *e, u32 psn)
 {
 	e->sq.psn = psn;
-	sxrc_requester_start(&e->requester, psn);
+	sxrc_requester_start(e, psn);
 }
 
 /* Fail the QP for a reason that no completion reports. */
@@ -160,7 +202,7 @@ void sxrc_engine_receive(struct sxrc_engine *e, struct sxrc_descriptor *d)
 	sxrc_env_count(e, SXRC_COUNT_RX_BYTES, sxrc_packet_size(&d->packet));
 
 	if (sxrc_packet_info(&d->packet)->service == SXRC_CNP) {
-		sxrc_env_count(e, SXRC_COUNT_CNP, 1);
+		sxrc_ecn_take_cnp(e, d);
 		return;
 	}
 	if (admit(e, d))
@@ -169,6 +211,8 @@ void sxrc_engine_receive(struct sxrc_engine *e, struct sxrc_descriptor *d)
 	if (e->state == IB_QPS_RTR && !e->established && !e->info->datagram)
 		sxrc_env_event(e, IB_EVENT_COMM_EST);
 	e->established = true;
+	if (sxrc_path_is_marked(d->path) && e->state != IB_QPS_ERR)
+		sxrc_ecn_take_mark(e, &d->packet);
 	e->info->receive(e, d);
 }
 
@@ -216,20 +260,42 @@ static enum sxrc_progress produce_request(struct sxrc_engine *e, struct sxrc_out
 
 static bool produce_response(struct sxrc_engine *e, struct sxrc_outgoing *out, u32 max_packets)
 {
-	return e->info->respond && e->info->respond(e, out, max_packets);
+	if (e->info->respond && e->info->respond(e, out, max_packets))
+		return true;
+	if (!e->ecn.owes_cnp)
+		return false;
+	sxrc_ecn_describe(e, out);
+	return true;
+}
+
+/* The hold whose gap has been filled, if any. */
+static struct sxrc_hold *due_hold(struct sxrc_engine *e)
+{
+	if (sxrc_hold_is_due(&e->responder.hold, e->responder.expected_psn))
+		return &e->responder.hold;
+	if (sxrc_hold_is_due(&e->requester.hold, e->requester.unacked_psn))
+		return &e->requester.hold;
+	return NULL;
 }
 
 /*
  * Take one step: describe up to @max_packets packets, at least one, or do a
- * small piece of local work. Responses go first, except that READ responses
- * alternate with the QP's own requests, so that neither starves the other.
+ * small piece of local work. What is held goes first, so that one ACK covers it.
+ * Then come responses, except that READ responses alternate with the QP's own
+ * requests, so that neither starves the other.
  */
 enum sxrc_progress sxrc_engine_produce(struct sxrc_engine *e, struct sxrc_outgoing *out,
 				       u32 max_packets)
 {
 	bool yield = e->responder.went_last && !sxrc_responder_owes_ack(&e->responder);
 	enum sxrc_progress progress = SXRC_PRODUCED;
+	struct sxrc_hold *due = due_hold(e);
 	enum ib_qp_state state = e->state;
+
+	if (due && (max_packets > 1 || !sxrc_responder_owes_ack(&e->responder))) {
+		sxrc_hold_recall(e, due, out);
+		return SXRC_RECALLED;
+	}
 
 	e->responder.went_last = false;
 	if (yield || !produce_response(e, out, max_packets))
@@ -245,4 +311,13 @@ enum sxrc_progress sxrc_engine_produce(struct sxrc_engine *e, struct sxrc_outgoi
 		sxrc_env_count(e, SXRC_COUNT_TX_BYTES, sxrc_packet_size(&out->desc.packet));
 	}
 	return progress;
+}
+
+/*
+ * The link has refused the latest descriptor, from its refused_psn on. Returns whether
+ * the engine will produce that again; if not, it is lost.
+ */
+bool sxrc_engine_take_back(struct sxrc_engine *e, const struct sxrc_descriptor *d)
+{
+	return sxrc_packet_info(&d->packet)->service == e->service && e->info->take_back(e, d);
 }

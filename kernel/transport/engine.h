@@ -12,6 +12,7 @@
 #define SXRC_TRANSPORT_ENGINE_H
 
 #include "transport/descriptor.h"
+#include "transport/ecn.h"
 #include "transport/message.h"
 #include "transport/reason.h"
 #include "transport/requester.h"
@@ -66,13 +67,19 @@ struct sxrc_engine {
 	struct sxrc_rdm *rdm;
 
 	struct sxrc_attributes attr;
-	u32 link_mtu;		/* the most payload that the port carries now */
-	u64 now;		/* in ns; the caller keeps it current */
+
+	/* The caller keeps these current. */
+	u32 link_mtu;		/* the most payload that the port carries */
+	bool go_back_n;		/* recover as an adapter does, and hold nothing */
+	u64 now;		/* in ns */
 
 	enum ib_qp_state state;
 	bool established;	/* a request has arrived */
 	bool announced;		/* the last WQE was reached, or the SQ drained */
 	struct sxrc_send_queue sq;
+	struct sxrc_share share;	/* of a connected QP */
+	atomic_t grants;		/* that pipes have made to it while it was away */
+	struct sxrc_ecn ecn;
 	struct sxrc_requester requester;
 	struct sxrc_responder responder;
 	struct sxrc_message message;
@@ -84,12 +91,16 @@ struct sxrc_engine {
 /* The caller provides zeroed memory of that size, and frees it after the engine. */
 size_t sxrc_engine_size(const struct sxrc_engine_config *config);
 void sxrc_engine_init(struct sxrc_engine *e, const struct sxrc_engine_config *config, void *memory);
+/* Before its memory goes: let go of its pipes, and of what it holds. */
+void sxrc_engine_release(struct sxrc_engine *e);
 
 void sxrc_engine_receive(struct sxrc_engine *e, struct sxrc_descriptor *d);
 void sxrc_engine_timeout(struct sxrc_engine *e);
 enum sxrc_progress sxrc_engine_produce(struct sxrc_engine *e, struct sxrc_outgoing *out,
 				       u32 max_packets);
+bool sxrc_engine_take_back(struct sxrc_engine *e, const struct sxrc_descriptor *d);
 
+bool sxrc_engine_set_path(struct sxrc_engine *e, const struct sxrc_path *path);
 void sxrc_engine_set_state(struct sxrc_engine *e, enum ib_qp_state state);
 void sxrc_engine_set_send_psn(struct sxrc_engine *e, u32 psn);
 void sxrc_engine_fail(struct sxrc_engine *e, enum sxrc_reason reason);

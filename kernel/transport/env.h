@@ -50,6 +50,26 @@ enum sxrc_verdict sxrc_env_access(struct sxrc_engine *e, struct sxrc_access *acc
 const char *sxrc_env_bind(struct sxrc_engine *e, const struct sxrc_send_wqe *wqe);
 const char *sxrc_env_invalidate(struct sxrc_engine *e, const void *pd, u32 key, bool remote);
 
+/*
+ * Set @share's pipe for @path, and its guess of the link. Returns false if memory is short.
+ * Leaving takes a share that has given everything back.
+ */
+bool sxrc_env_find_pipe(struct sxrc_engine *e, const struct sxrc_path *path,
+			struct sxrc_share *share);
+void sxrc_env_leave_pipe(struct sxrc_engine *e, struct sxrc_share *share);
+/* Call sxrc_pipe_settle(), which may wake other QPs. */
+void sxrc_env_settle(struct sxrc_engine *e, struct sxrc_share *share, u32 flight,
+		     struct sxrc_demand demand);
+
+/* Whether the pipe has had answers since @since, but only to what left before @sent_at. */
+bool sxrc_env_pipe_is_behind(const struct sxrc_share *share, u64 sent_at, u64 since);
+
+/* Keep the contents of @d, which is being received. Returns NULL if there is no room. */
+struct sxrc_early *sxrc_env_keep(struct sxrc_engine *e, const struct sxrc_descriptor *d);
+/* Describe it in @room, as it arrived. That lasts until it is discarded. */
+void sxrc_env_unpack(struct sxrc_early *early, struct sxrc_outgoing *room);
+void sxrc_env_discard(struct sxrc_engine *e, struct sxrc_early *early);
+
 /* Unpredictable, for what a peer must not be able to guess. */
 u64 sxrc_env_random(struct sxrc_engine *e);
 

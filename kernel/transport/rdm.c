@@ -2,8 +2,6 @@
 /* The memory of a reliable datagram QP, and the engine's ways into its two halves. */
 #include "transport/rdm_state.h"
 
-#define REPLY_HOP_LIMIT	64
-
 /* After a long stall, the rest wait for the next call. */
 #define MAX_EXPIRIES	64
 
@@ -49,6 +47,7 @@ void sxrc_rdm_reset(struct sxrc_engine *e)
 	sxrc_peers_reset(e, &sender->flows);
 	timerqueue_init_head(&sender->timers);
 	INIT_LIST_HEAD(&sender->ready);
+	INIT_LIST_HEAD(&sender->starved);
 	INIT_LIST_HEAD(&sender->finished);
 	INIT_LIST_HEAD(&sender->free);
 	for (u32 i = 0; i < e->sq.size; i++) {
@@ -79,8 +78,7 @@ void sxrc_rdm_receive(struct sxrc_engine *e, struct sxrc_descriptor *d)
 	const struct sxrc_packet *p = &d->packet;
 	struct sxrc_peer_address from = { .path = *d->path, .qpn = p->src_qpn, .qkey = p->qkey };
 
-	from.path.hop_limit = REPLY_HOP_LIMIT;
-	from.path.traffic_class &= ~SXRC_ECN_BITS;
+	sxrc_path_for_reply(&from.path);
 	if (sxrc_packet_has(p, SXRC_RESPONSE))
 		sxrc_outflow_receive(e, p, &from);
 	else
@@ -92,6 +90,17 @@ static struct sxrc_outflow *most_urgent(const struct sxrc_engine *e)
 	struct timerqueue_node *timer = timerqueue_getnext(&e->rdm->sender.timers);
 
 	return timer ? container_of(timer, struct sxrc_outflow, timer) : NULL;
+}
+
+/* Only sxrc_rdm_reset() can follow. */
+void sxrc_rdm_release(struct sxrc_engine *e)
+{
+	struct sxrc_outflow *flow;
+
+	while ((flow = most_urgent(e))) {
+		timerqueue_del(&e->rdm->sender.timers, &flow->timer);
+		sxrc_share_leave(&flow->share);
+	}
 }
 
 /* Take a step towards flushing: first what was begun, then what was only posted. */

@@ -2,8 +2,7 @@
 /* The sender's side of a flow: opening it, learning what was lost, and giving up. */
 #include "transport/rdm_state.h"
 
-/* A message is lost once one sent this much later has arrived. */
-#define REORDERING	3
+#define MIN_WINDOW	4U
 
 /* A thousand flows may share a slow machine, and must not drown it in repeats. */
 #define RETRY_SLACK	NSEC_PER_MSEC
@@ -57,7 +56,11 @@ struct sxrc_outflow *sxrc_outflow_get(struct sxrc_engine *e, const struct sxrc_p
 	INIT_LIST_HEAD(&flow->turn);
 	INIT_LIST_HEAD(&flow->waiting);
 	INIT_LIST_HEAD(&flow->sent);
-	flow->window.size = SXRC_RDM_SPAN;
+	flow->window = SXRC_RDM_SPAN;
+	flow->verdict_at = SXRC_NEVER;
+	flow->resume_at = SXRC_NEVER;
+	/* If memory is short, the flow has only its own window. */
+	sxrc_share_join(e, &flow->share, &to->path);
 	timerqueue_init(&flow->timer);
 	flow->timer.expires = KTIME_MAX;
 	timerqueue_add(&sender->timers, &flow->timer);
@@ -65,10 +68,29 @@ struct sxrc_outflow *sxrc_outflow_get(struct sxrc_engine *e, const struct sxrc_p
 	return flow;
 }
 
+static u64 usual_delay(const struct sxrc_outflow *flow)
+{
+	const struct sxrc_round_trip *round_trip = &flow->share.round_trip;
+
+	return round_trip->mean ?
+	       sxrc_round_trip_bound(round_trip) + round_trip->mean + RETRY_SLACK : RETRY_UNTIMED;
+}
+
+/* On a path that has lost nothing, silence is more likely a busy host. */
+static u32 extra_backoff(const struct sxrc_engine *e, const struct sxrc_outflow *flow)
+{
+	u32 extra = 0;
+
+	if (flow->slow || sxrc_share_is_lossy(&flow->share, e->now))
+		return 0;
+	while (usual_delay(flow) << (flow->backoff + extra) < RETRY_UNTIMED)
+		extra++;
+	return extra;
+}
+
 static void start_retry_timer(struct sxrc_engine *e, struct sxrc_outflow *flow)
 {
-	u64 delay = flow->window.round_trip ? 2ULL * flow->window.round_trip + RETRY_SLACK :
-					      RETRY_UNTIMED;
+	u64 delay = usual_delay(flow) << extra_backoff(e, flow);
 
 	delay <<= flow->backoff + flow->timeouts;
 	delay = min_t(u64, delay * (flow->outbid + 1), RETRY_LONGEST);
@@ -84,22 +106,32 @@ static u64 giving_up_time(const struct sxrc_outflow *flow)
 	return flow->timeouts == MAX_TIMEOUTS ? flow->give_up_at : SXRC_NEVER;
 }
 
-/* After any change: set the flow's timer, and give it a turn if it has use for one. */
-void sxrc_outflow_update(struct sxrc_engine *e, struct sxrc_outflow *flow)
+void sxrc_outflow_set_timer(struct sxrc_engine *e, struct sxrc_outflow *flow)
 {
 	struct sxrc_rdm_sender *sender = &e->rdm->sender;
 	u64 deadline = flow->heard_at + SXRC_RDM_SENDER_IDLE;
 
 	if (flow->in_flight && flow->retry_at == SXRC_NEVER)
 		start_retry_timer(e, flow);
-	if (!is_idle(flow))
+	if (!is_idle(flow)) {
 		deadline = min(flow->retry_at, giving_up_time(flow));
+		deadline = min3(deadline, flow->verdict_at, flow->resume_at);
+	}
 	timerqueue_del(&sender->timers, &flow->timer);
 	flow->timer.expires = min_t(u64, deadline, KTIME_MAX);
 	timerqueue_add(&sender->timers, &flow->timer);
+}
 
-	if ((flow->lost || !list_empty(&flow->waiting)) && list_empty(&flow->turn))
-		list_add_tail(&flow->turn, &sender->ready);
+/* After any change: set the flow's timer, and give it a turn if it has use for one. */
+void sxrc_outflow_update(struct sxrc_engine *e, struct sxrc_outflow *flow)
+{
+	sxrc_outflow_set_timer(e, flow);
+	if (!flow->lost && list_empty(&flow->waiting)) {
+		sxrc_share_rest(&flow->share, flow->in_flight);
+		list_del_init(&flow->turn);
+	} else if (list_empty(&flow->turn) || flow->share.queued) {
+		list_move_tail(&flow->turn, &e->rdm->sender.ready);
+	}
 }
 
 /* A packet is leaving. */
@@ -146,38 +178,78 @@ void sxrc_outflow_close(struct sxrc_engine *e, struct sxrc_outflow *flow, enum s
 	list_for_each_entry_safe(send, later, &flow->waiting, link)
 		hand_over(e, send, reason);
 	list_del_init(&flow->turn);
+	sxrc_share_leave(&flow->share);
 	timerqueue_del(&sender->timers, &flow->timer);
 	sxrc_peers_remove(&sender->flows, &flow->peer);
 }
 
-/* Take all that was sent before @serial for lost. Returns whether that is news. */
-static bool lose_before(struct sxrc_outflow *flow, u32 serial)
+void sxrc_outflow_lose(struct sxrc_outflow *flow, struct sxrc_rdm_send *send)
+{
+	send->lost = true;
+	flow->in_flight--;
+	flow->lost++;
+}
+
+static void lose_all(struct sxrc_outflow *flow)
 {
 	struct sxrc_rdm_send *send;
-	bool shrink = false;
 
 	list_for_each_entry(send, &flow->sent, link) {
-		if (send->lost || !sxrc_psn_before(send->serial, serial))
+		if (!send->lost)
+			sxrc_outflow_lose(flow, send);
+	}
+}
+
+/* A message that a later one has overtaken is lost once it is overdue, and not before. */
+static void detect_losses(struct sxrc_engine *e, struct sxrc_outflow *flow)
+{
+	u64 patience = sxrc_round_trip_bound(&flow->share.round_trip);
+	struct sxrc_rdm_send *send;
+	u32 before = flow->lost, first_times = 0;
+
+	flow->verdict_at = SXRC_NEVER;
+	list_for_each_entry(send, &flow->sent, link) {
+		if (send->lost || !sxrc_psn_before(send->serial, flow->arrived_serial))
 			continue;
-		shrink |= !sxrc_psn_before(send->serial, flow->shrunk_serial);
-		send->lost = true;
-		flow->in_flight--;
-		flow->lost++;
+		if (e->now < send->sent_at + patience) {
+			flow->verdict_at = min(flow->verdict_at, send->sent_at + patience);
+			continue;
+		}
+		sxrc_outflow_lose(flow, send);
+		first_times += !send->repeated;
 	}
-	if (shrink) {
-		sxrc_window_shrink(&flow->window, flow->in_flight + flow->lost);
-		flow->shrunk_serial = flow->next_serial;
-	}
-	return shrink;
+	if (flow->lost == before)
+		return;
+	sxrc_env_count(e, SXRC_COUNT_IMPLIED_NAK, 1);
+	/* One that is lost again and again while others arrive says nothing of congestion. */
+	if (first_times)
+		sxrc_share_trouble(&flow->share, first_times, e->now);
+	flow->share.lossy_until = e->now + SXRC_LOSS_MEMORY;
 }
 
 static void time_round_trip(struct sxrc_outflow *flow, u64 elapsed)
 {
 	/* After time-outs the average is suspect, so it starts again. */
 	if (flow->backoff)
-		flow->window.round_trip = 0;
+		flow->share.round_trip.mean = 0;
 	flow->backoff = 0;
-	sxrc_window_measure(&flow->window, elapsed);
+	sxrc_share_measure(&flow->share, elapsed);
+}
+
+/* The flow's own window follows the receives, as the pipe's does the network. */
+static void note_delivered(struct sxrc_engine *e, struct sxrc_outflow *flow, u32 acked)
+{
+	flow->window_credit += acked;
+	if (flow->window_credit >= flow->window) {
+		flow->window_credit = 0;
+		flow->window = min(flow->window + 1, SXRC_RDM_SPAN);
+	}
+
+	flow->share.news.delivered += acked;
+	/* Only an answer shows that the silence was not that of a dead peer. */
+	if (flow->doubted)
+		sxrc_share_trouble(&flow->share, flow->doubted, e->now);
+	flow->doubted = 0;
 }
 
 static void take_ack(struct sxrc_engine *e, struct sxrc_outflow *flow, const struct sxrc_packet *p)
@@ -187,11 +259,15 @@ static void take_ack(struct sxrc_engine *e, struct sxrc_outflow *flow, const str
 
 	if (sxrc_psn_distance(p->base_psn, flow->next_psn) > 0)
 		return;
+	if (p->congested) {
+		sxrc_env_count(e, SXRC_COUNT_CNP_HANDLED, 1);
+		sxrc_share_trouble(&flow->share, 0, e->now);
+	}
 
 	list_for_each_entry_safe(send, later, &flow->sent, link) {
 		s32 index = sxrc_psn_distance(send->psn, p->base_psn);
 
-		if (index >= 0 && !sxrc_rdm_bit(p->bitmap, index))
+		if (index >= 0 && !sxrc_bitmap_has(p->bitmap, index))
 			continue;
 		/* Of a repeated message, nobody knows which copy arrived. */
 		if (!send->repeated)
@@ -203,15 +279,12 @@ static void take_ack(struct sxrc_engine *e, struct sxrc_outflow *flow, const str
 		return;
 
 	note_progress(e, flow);
-	sxrc_window_grow(&flow->window, acked, SXRC_RDM_SPAN);
+	note_delivered(e, flow, acked);
 	if (!newest)
 		return;
 	time_round_trip(flow, e->now - newest->sent_at);
-	if (lose_before(flow, newest->serial - REORDERING + 1))
-		sxrc_env_count(e, SXRC_COUNT_IMPLIED_NAK, 1);
-	/* Serials wrap, so the mark must not fall far behind. */
-	if (list_empty(&flow->sent) || flow->next_serial - flow->shrunk_serial > SXRC_24_BITS)
-		flow->shrunk_serial = flow->next_serial;
+	flow->arrived_serial = newest->serial;
+	detect_losses(e, flow);
 }
 
 static enum sxrc_reason complain(struct sxrc_engine *e, const struct sxrc_outflow *flow,
@@ -241,7 +314,8 @@ static void wait_for_receives(struct sxrc_engine *e, struct sxrc_outflow *flow, 
 	flow->receives_taken = taken;
 
 	sxrc_env_count(e, SXRC_COUNT_RNR_NAK, 1);
-	lose_before(flow, flow->next_serial);
+	lose_all(flow);
+	flow->window = max(min(flow->window, 2 * flow->lost) / 2, MIN_WINDOW);
 	flow->paused = true;
 	flow->slow = true;
 	start_retry_timer(e, flow);
@@ -344,10 +418,20 @@ void sxrc_outflow_timeout(struct sxrc_engine *e, struct sxrc_outflow *flow)
 		sxrc_outflow_close(e, flow, explain_giving_up(e, flow));
 		return;
 	}
+	if (e->now < flow->retry_at) {
+		flow->resume_at = SXRC_NEVER;
+		detect_losses(e, flow);
+		sxrc_outflow_update(e, flow);
+		return;
+	}
 
-	if (!flow->paused)
+	if (!flow->paused) {
 		sxrc_env_count(e, SXRC_COUNT_TIMEOUT, 1);
-	lose_before(flow, flow->next_serial);
+		flow->backoff += extra_backoff(e, flow);
+		flow->doubted = max(flow->doubted, flow->in_flight);
+		flow->share.lossy_until = e->now + SXRC_LOSS_MEMORY;
+	}
+	lose_all(flow);
 	flow->paused = false;
 	flow->timeouts = min(flow->timeouts + 1, MAX_TIMEOUTS);
 	flow->retry_at = SXRC_NEVER;

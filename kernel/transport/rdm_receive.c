@@ -151,7 +151,7 @@ static u8 take_once(struct sxrc_engine *e, struct sxrc_inflow *flow, struct sxrc
 	advance(flow, sxrc_psn_distance(d->packet.base_psn, flow->base_psn));
 
 	index = sxrc_psn_distance(d->packet.psn, flow->base_psn);
-	if (index < 0 || index >= (s32)SXRC_RDM_SPAN || sxrc_rdm_bit(flow->seen, index)) {
+	if (index < 0 || index >= (s32)SXRC_RDM_SPAN || sxrc_bitmap_has(flow->seen, index)) {
 		sxrc_env_count(e, SXRC_COUNT_DUPLICATE, 1);
 		return 0;
 	}
@@ -186,6 +186,7 @@ static void take_message(struct sxrc_engine *e, struct sxrc_source *source,
 	}
 
 	note_heard(e, source, flow, from);
+	flow->marked |= sxrc_path_is_marked(d->path);
 	nak = take_once(e, flow, d);
 	if (nak) {
 		owe_nak(e, p, from, nak);
@@ -220,6 +221,10 @@ static bool describe_reply(struct sxrc_engine *e, struct sxrc_source *source,
 	} else if (flow->owes_ack) {
 		sxrc_engine_describe(e, out, SXRC_RDM_ACK, flow->base_psn);
 		memcpy(p->bitmap, flow->seen, sizeof(p->bitmap));
+		/* A CNP could not say which flow it is for. */
+		p->congested = flow->marked;
+		sxrc_env_count(e, SXRC_COUNT_CNP_SENT, flow->marked);
+		flow->marked = false;
 		flow->owes_ack = false;
 	} else {
 		return false;

@@ -81,7 +81,7 @@ static struct sxrc_rdm_send *choose(struct sxrc_outflow *flow)
 {
 	struct sxrc_rdm_send *send;
 
-	if (flow->paused || flow->in_flight >= (flow->timeouts ? 1 : flow->window.size))
+	if (flow->paused || flow->in_flight >= (flow->timeouts ? 1 : flow->window))
 		return NULL;
 	if (flow->lost)
 		list_for_each_entry(send, &flow->sent, link)
@@ -107,6 +107,7 @@ static void record_transmission(struct sxrc_engine *e, struct sxrc_outflow *flow
 	send->serial = flow->next_serial++;
 	send->sent_at = e->now;
 	flow->in_flight++;
+	sxrc_share_spend(&flow->share, 1);
 }
 
 static enum sxrc_progress transmit(struct sxrc_engine *e, struct sxrc_outflow *flow,
@@ -127,8 +128,49 @@ static enum sxrc_progress transmit(struct sxrc_engine *e, struct sxrc_outflow *f
 	p->opcode = wr->wqe.opcode == SXRC_WR_SEND_IMM ? SXRC_RDM_SEND_IMM : SXRC_RDM_SEND;
 	p->psn = send->psn & SXRC_24_BITS;
 	sxrc_rdm_address(out, &flow->peer.address, flow->cookie, base_psn(flow));
+	out->desc.share = &flow->share;
 	sxrc_outflow_sent(e, flow);
 	return SXRC_PRODUCED;
+}
+
+/* Whether the flow's pipe lets a packet go. If not, a grant or its timer will bring it back. */
+static bool is_allowed(struct sxrc_engine *e, struct sxrc_outflow *flow)
+{
+	struct sxrc_share *share = &flow->share;
+	struct sxrc_demand demand = { .packets = flow->in_flight + 1 };
+
+	if (flow->timeouts || !sxrc_share_is_controlled(share)) {
+		sxrc_share_rest(share, 0);
+		return true;
+	}
+	if (sxrc_share_is_exempt(share, demand.packets) ||
+	    sxrc_share_ask(share, flow->in_flight, 1, demand))
+		return true;
+
+	if (share->queued) {
+		list_add_tail(&flow->turn, &e->rdm->sender.starved);
+	} else {
+		flow->resume_at = share->credit.start_at;
+		sxrc_outflow_set_timer(e, flow);
+	}
+	return false;
+}
+
+/* Pipes grant in the order of asking, so the search is short. */
+static void collect_grants(struct sxrc_engine *e)
+{
+	struct sxrc_rdm_sender *sender = &e->rdm->sender;
+	int grants = atomic_xchg(&e->grants, 0);
+	struct sxrc_outflow *flow, *later;
+
+	list_for_each_entry_safe(flow, later, &sender->starved, turn) {
+		if (!grants)
+			break;
+		if (sxrc_share_is_granted(&flow->share)) {
+			list_move_tail(&flow->turn, &sender->ready);
+			grants--;
+		}
+	}
 }
 
 static enum sxrc_progress serve(struct sxrc_engine *e, struct sxrc_outflow *flow,
@@ -138,15 +180,19 @@ static enum sxrc_progress serve(struct sxrc_engine *e, struct sxrc_outflow *flow
 
 	if (flow->open) {
 		send = choose(flow);
-		return send ? transmit(e, flow, send, out) : SXRC_AGAIN;
+		if (!send)
+			sxrc_share_rest(&flow->share, flow->in_flight);
+		return send && is_allowed(e, flow) ? transmit(e, flow, send, out) : SXRC_AGAIN;
 	}
 
+	sxrc_share_rest(&flow->share, 0);
 	/* While the timer runs, an OPEN is on its way. */
 	if (flow->retry_at != SXRC_NEVER || list_empty(&flow->waiting))
 		return SXRC_AGAIN;
 	sxrc_engine_describe(e, out, SXRC_RDM_OPEN, flow->next_psn);
 	sxrc_rdm_address(out, &flow->peer.address, 0, flow->next_psn);
 	out->desc.packet.nonce = flow->cookie;
+	out->desc.share = &flow->share;
 	sxrc_outflow_sent(e, flow);
 	return SXRC_PRODUCED;
 }
@@ -162,10 +208,31 @@ enum sxrc_progress sxrc_rdm_produce(struct sxrc_engine *e, struct sxrc_outgoing 
 	if (sxrc_rdm_complete(e))
 		return SXRC_AGAIN;
 	took = take(e);
+	if (!list_empty(&e->rdm->sender.starved))
+		collect_grants(e);
 	if (list_empty(ready) || e->state == IB_QPS_ERR)
 		return took ? SXRC_AGAIN : sxrc_sq_wait(e);
 
 	flow = list_first_entry(ready, struct sxrc_outflow, turn);
 	list_del_init(&flow->turn);
 	return serve(e, flow, out);
+}
+
+/* The interface's queue is full. That is congestion, and the message has yet to be sent. */
+bool sxrc_rdm_take_back(struct sxrc_engine *e, const struct sxrc_descriptor *d)
+{
+	struct sxrc_outflow *flow;
+	struct sxrc_rdm_send *send;
+
+	if (!sxrc_packet_has(&d->packet, SXRC_PAYLOAD))
+		return false;
+
+	flow = container_of(d->share, struct sxrc_outflow, share);
+	sxrc_share_trouble(&flow->share, 0, e->now);
+	list_for_each_entry(send, &flow->sent, link) {
+		if (send->serial == flow->next_serial - 1)
+			sxrc_outflow_lose(flow, send);
+	}
+	sxrc_outflow_update(e, flow);
+	return true;
 }

@@ -8,7 +8,7 @@
 #include "transport/rdm_table.h"
 
 /* A flow's PSNs lie within this many of its oldest: the width of an ACK's bitmap. */
-#define SXRC_RDM_SPAN		128U
+#define SXRC_RDM_SPAN		((u32)SXRC_BITMAP_BITS)
 
 /*
  * A sender that used a flow which its receiver had dropped would take that for a
@@ -35,7 +35,7 @@ struct sxrc_rdm_send {
 struct sxrc_outflow {
 	struct sxrc_peer peer;
 	struct timerqueue_node timer;
-	struct list_head turn;		/* in the sender's ready list, or empty */
+	struct list_head turn;		/* in the sender's ready or starved list, or empty */
 	struct list_head waiting;	/* never transmitted */
 	struct list_head sent;		/* not acknowledged, in PSN order */
 
@@ -50,12 +50,17 @@ struct sxrc_outflow {
 
 	u32 next_psn;
 	u32 next_serial;
-	u32 shrunk_serial;		/* losses before it have shrunk the window */
+	u32 arrived_serial;		/* what was sent before it has been overtaken */
 	u32 in_flight;			/* sent, and not taken for lost */
 	u32 lost;
-	struct sxrc_window window;
+	u32 doubted;			/* packets that a time-out has put in doubt */
+	u32 window;			/* what the receiver's queue is thought to take */
+	u32 window_credit;		/* acknowledged since that last grew */
+	struct sxrc_share share;
 
 	u64 retry_at;
+	u64 verdict_at;			/* when something overtaken is overdue */
+	u64 resume_at;			/* when pacing lets it go on */
 	u64 give_up_at;
 	u64 heard_at;
 };
@@ -64,6 +69,7 @@ struct sxrc_rdm_sender {
 	struct sxrc_peer_table flows;
 	struct timerqueue_head timers;	/* one for each flow */
 	struct list_head ready;		/* flows that may have something to send */
+	struct list_head starved;	/* flows that are queued at their pipes */
 	struct sxrc_rdm_send *sends;
 	struct list_head free;
 	struct list_head finished;	/* awaiting only their completions */
@@ -78,6 +84,7 @@ struct sxrc_inflow {
 	bool valid;
 	bool owes_opened;
 	bool owes_ack;
+	bool marked;			/* the next ACK is to report congestion */
 };
 
 /*
@@ -120,11 +127,6 @@ static inline struct sxrc_wr *sxrc_rdm_wr(const struct sxrc_engine *e,
 	return sxrc_sq_at(&e->sq, send - e->rdm->sender.sends);
 }
 
-static inline bool sxrc_rdm_bit(const u64 *bitmap, u32 index)
-{
-	return index < SXRC_RDM_SPAN && bitmap[index / 64] >> index % 64 & 1;
-}
-
 /* rdm.c */
 void sxrc_rdm_address(struct sxrc_outgoing *out, const struct sxrc_peer_address *to, u64 cookie,
 		      u32 base_psn);
@@ -134,10 +136,12 @@ bool sxrc_rdm_complete(struct sxrc_engine *e);
 
 /* rdm_flow.c: a flow's life, its acknowledgements and its timer. */
 struct sxrc_outflow *sxrc_outflow_get(struct sxrc_engine *e, const struct sxrc_peer_address *to);
+void sxrc_outflow_set_timer(struct sxrc_engine *e, struct sxrc_outflow *flow);
 void sxrc_outflow_update(struct sxrc_engine *e, struct sxrc_outflow *flow);
 void sxrc_outflow_sent(struct sxrc_engine *e, struct sxrc_outflow *flow);
 void sxrc_outflow_finish(struct sxrc_engine *e, struct sxrc_outflow *flow,
 			 struct sxrc_rdm_send *send, enum sxrc_reason reason);
+void sxrc_outflow_lose(struct sxrc_outflow *flow, struct sxrc_rdm_send *send);
 void sxrc_outflow_close(struct sxrc_engine *e, struct sxrc_outflow *flow, enum sxrc_reason reason);
 void sxrc_outflow_receive(struct sxrc_engine *e, const struct sxrc_packet *p,
 			  const struct sxrc_peer_address *from);

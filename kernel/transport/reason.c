@@ -80,6 +80,7 @@ const struct sxrc_reason_info sxrc_reasons[] = {
 	DROP(NO_ADDRESS,	 "gid-not-assigned",	DROP_NO_ROUTE),
 	DROP(PORT_DOWN,		 "port-down",		DROP_PORT_DOWN),
 	DROP(PATH_MTU,		 "path-mtu",		DROP_MTU),
+	DROP(QUEUE_FULL,	 "queue-full",		DROP_QUEUE_FULL),
 	DROP(FAULT,		 "fault-rule",		DROP_FAULT),
 
 	DROP(PEERS_FULL,	 "peer-table-full",	PEERS_FULL),

@@ -8,9 +8,14 @@
 
 #define RNR_FOREVER	7
 
-#define PROBE_SLACK	(200 * NSEC_PER_USEC)
 #define PROBE_UNTIMED	(4 * NSEC_PER_MSEC)
 #define MAX_PROBES	8
+
+/* How long a silent QP keeps its part of the window: at least, and on an unknown path. */
+#define STALL_LEAST	(10 * NSEC_PER_MSEC)
+#define STALL_UNTIMED	(32 * NSEC_PER_MSEC)
+
+#define FEW_LOSSES	8
 
 /* Codes 2 and up stand for 20, 30, 40, 60, 80, 120 us and so on; 0 for 32. */
 static u64 rnr_delay(u8 code)
@@ -26,18 +31,34 @@ static u64 rnr_delay(u8 code)
 
 /*
  * The loss of a window's last packet, or of its ACK, shows only as silence, and
- * the ACK time-out is far longer than a round trip. So a QP that has recently
+ * the ACK time-out is far longer than a round trip. So a QP whose path has recently
  * met loss asks again early, with one packet. Such probes are not retries.
  */
+static bool may_probe(const struct sxrc_engine *e)
+{
+	return sxrc_share_is_lossy(&e->share, e->now) && e->attr.timeout &&
+	       e->requester.probes < MAX_PROBES;
+}
+
+/* Any QP that has a part of its pipe's window must notice silence, and give that back. */
 static void schedule_probe(struct sxrc_engine *e)
 {
+	const struct sxrc_round_trip *round_trip = &e->share.round_trip;
 	struct sxrc_requester *r = &e->requester;
-	u64 delay = r->window.round_trip ? 2ULL * r->window.round_trip + PROBE_SLACK :
-					   PROBE_UNTIMED;
+	bool probing = may_probe(e);
+	u64 delay;
 
 	r->probe_at = SXRC_NEVER;
-	if (r->window.size < SXRC_MAX_WINDOW && e->attr.timeout && r->probes < MAX_PROBES)
-		r->probe_at = e->now + (delay << r->probes);
+	if (!probing && (!e->share.charged || r->stalled))
+		return;
+
+	delay = sxrc_round_trip_bound(round_trip) + round_trip->mean;
+	if (probing)
+		delay = (round_trip->mean ? delay : PROBE_UNTIMED) << (r->probes + r->backoff);
+	else
+		delay = round_trip->mean ? max_t(u64, delay, STALL_LEAST) : STALL_UNTIMED;
+	r->silent_since = e->now;
+	r->probe_at = e->now + delay;
 }
 
 static void stop_timers(struct sxrc_requester *r)
@@ -61,10 +82,43 @@ void sxrc_recovery_sent(struct sxrc_engine *e, u32 psn, bool first_time)
 
 	if (r->timeout_at == SXRC_NEVER)
 		start_timers(e);
+	else if (r->probe_at == SXRC_NEVER && e->share.charged)
+		schedule_probe(e);
+	r->sent_at = e->now;
 	if (first_time && r->timed_at == SXRC_NEVER) {
 		r->timed_at = e->now;
 		r->timed_psn = psn;
 	}
+}
+
+/* The peer has shown that something new has arrived, so the clock starts again. */
+void sxrc_recovery_heard(struct sxrc_engine *e)
+{
+	struct sxrc_requester *r = &e->requester;
+
+	if (r->pace != SXRC_PACE_NORMAL)
+		return;
+	r->stalled = false;
+	stop_timers(r);
+	if (r->next_psn != r->unacked_psn)
+		start_timers(e);
+}
+
+/*
+ * Silence counts as congestion only once the peer has answered again. Otherwise a QP
+ * whose peer is gone would slow every other in its pipe.
+ */
+static void end_doubt(struct sxrc_engine *e)
+{
+	struct sxrc_requester *r = &e->requester;
+
+	sxrc_share_trouble(&e->share, r->doubted, r->doubted_at);
+	r->doubted = 0;
+	/* Probes that come too early would otherwise never let a round trip be timed. */
+	r->backoff = min(r->backoff + !!r->probes, MAX_PROBES);
+	/* What went before a probe should have been acknowledged with it. */
+	if (r->probes && r->pace == SXRC_PACE_NORMAL)
+		r->repair.seen_psn = sxrc_psn_later(r->repair.seen_psn, r->probed_psn);
 }
 
 /* Progress: @psn is now the oldest outstanding. */
@@ -73,22 +127,27 @@ void sxrc_recovery_advance(struct sxrc_engine *e, u32 psn)
 	struct sxrc_requester *r = &e->requester;
 
 	if (r->timed_at != SXRC_NEVER && sxrc_psn_before(r->timed_psn, psn)) {
-		sxrc_window_measure(&r->window, e->now - r->timed_at);
+		sxrc_share_measure(&e->share, e->now - r->timed_at);
 		r->timed_at = SXRC_NEVER;
+		r->backoff = 0;
 	}
-	sxrc_window_grow(&r->window, psn - r->unacked_psn, SXRC_MAX_WINDOW);
+	e->share.news.delivered += psn - r->unacked_psn;
+	if (r->doubted)
+		end_doubt(e);
 
 	r->unacked_psn = psn;
-	if (sxrc_psn_before(r->next_psn, psn))
-		r->next_psn = psn;
+	r->executed_psn = sxrc_psn_later(r->executed_psn, psn);
+	r->next_psn = sxrc_psn_later(r->next_psn, psn);
 	r->pace = SXRC_PACE_NORMAL;
 	r->retries = 0;
 	r->rnr_retries = 0;
 	r->probes = 0;
-
-	stop_timers(r);
-	if (r->next_psn != psn)
-		start_timers(e);
+	r->repaired = false;
+	if (sxrc_psn_before(psn, r->repair.seen_psn))
+		sxrc_repair_advance(e);
+	else
+		sxrc_repair_reset(&r->repair, psn);
+	sxrc_recovery_heard(e);
 }
 
 /* Fail the oldest request, and with it the QP. */
@@ -111,6 +170,9 @@ static void go_back(struct sxrc_engine *e, enum sxrc_pace pace)
 	r->unasked = 0;
 	r->next_psn = r->unacked_psn;
 	r->timed_at = SXRC_NEVER;
+	r->stalled = false;
+	r->late_nak = 0;
+	sxrc_repair_reset(&r->repair, r->unacked_psn);
 	e->sq.next = e->sq.head;
 }
 
@@ -132,25 +194,59 @@ static enum sxrc_reason explain_silence(struct sxrc_engine *e)
 			    e->attr.path.remote, e->requester.unacked_psn & SXRC_24_BITS);
 }
 
-static void retry(struct sxrc_engine *e, enum sxrc_counter sign, enum sxrc_pace pace)
+/* Returns false, having failed the QP, if that was one retry too many. */
+static bool count_retry(struct sxrc_engine *e, enum sxrc_counter sign)
 {
 	struct sxrc_requester *r = &e->requester;
 
 	sxrc_env_count(e, sign, 1);
 	if (r->retries++ >= e->attr.retry_cnt) {
 		sxrc_recovery_give_up(e, explain_silence(e));
-		return;
+		return false;
 	}
-	sxrc_window_shrink(&r->window, r->new_psn - r->unacked_psn);
-	stop_timers(r);
-	go_back(e, pace);
+	e->share.lossy_until = e->now + SXRC_LOSS_MEMORY;
+	return true;
+}
+
+/* The responses that are held need not be asked for again: so see first what one piece brings. */
+static void retry(struct sxrc_engine *e)
+{
+	stop_timers(&e->requester);
+	go_back(e, sxrc_hold_first(&e->requester.hold) ? SXRC_PACE_PROBE : SXRC_PACE_RESEND);
 }
 
 /* A response shows that the oldest PSN was lost. Many may show the same loss. */
 void sxrc_recovery_lost(struct sxrc_engine *e, enum sxrc_counter sign)
 {
-	if (e->requester.pace == SXRC_PACE_NORMAL)
-		retry(e, sign, SXRC_PACE_RESEND);
+	if (e->requester.pace != SXRC_PACE_NORMAL || !count_retry(e, sign))
+		return;
+	sxrc_share_trouble(&e->share, 1, e->now);
+	retry(e);
+}
+
+/* What was missing a round trip ago still is. */
+static void repair_losses(struct sxrc_engine *e)
+{
+	struct sxrc_requester *r = &e->requester;
+	bool response = r->executed_psn != r->unacked_psn;
+	u64 since = r->repair.suspect_at;
+	u32 lost = sxrc_repair_judge(e);
+
+	/* A READ request is one packet, however many PSNs go missing with it. */
+	if (r->rd_atomics && !response)
+		lost = 1;
+	if (!r->repaired &&
+	    !count_retry(e, response ? SXRC_COUNT_IMPLIED_NAK : SXRC_COUNT_SEQUENCE_NAK))
+		return;
+	r->backoff = min(r->backoff + r->repaired, MAX_PROBES);
+	r->repaired = true;
+	sxrc_share_trouble(&e->share, lost, since);
+
+	/* Repairs need no grant. When most is lost, going back costs little more, and does. */
+	if (!sxrc_repair_is_selective(e) || (lost > FEW_LOSSES && lost > sxrc_repair_arrived(e)))
+		retry(e);
+	else
+		sxrc_recovery_heard(e);
 }
 
 static void wait_for_receiver(struct sxrc_engine *e, u8 code)
@@ -224,23 +320,80 @@ void sxrc_recovery_refused_ahead(struct sxrc_engine *e, struct sxrc_wr *wr, u8 s
 
 u64 sxrc_requester_deadline(const struct sxrc_engine *e)
 {
-	return min(e->requester.timeout_at, e->requester.probe_at);
+	const struct sxrc_requester *r = &e->requester;
+	u64 silence = min(r->timeout_at, r->probe_at);
+
+	return min3(silence, r->resume_at, r->repair.verdict_at);
 }
 
-/* The deadline has passed. */
+static void doubt(struct sxrc_engine *e, u32 packets)
+{
+	struct sxrc_requester *r = &e->requester;
+
+	r->doubted_at = e->now;
+	r->doubted = max3(r->doubted, packets, 1U);
+}
+
+static void time_out(struct sxrc_engine *e)
+{
+	struct sxrc_requester *r = &e->requester;
+
+	if (!count_retry(e, SXRC_COUNT_TIMEOUT))
+		return;
+	doubt(e, r->next_psn - r->unacked_psn);
+	stop_timers(r);
+	go_back(e, SXRC_PACE_PROBE);
+}
+
+static void probe(struct sxrc_engine *e)
+{
+	struct sxrc_requester *r = &e->requester;
+
+	sxrc_env_count(e, SXRC_COUNT_PROBE, 1);
+	doubt(e, r->probes ? r->next_psn - r->unacked_psn : 1);
+	if (sxrc_repair_is_selective(e) && r->pace == SXRC_PACE_NORMAL &&
+	    r->next_psn != r->unacked_psn) {
+		r->stalled = true;
+		r->probed_psn = r->next_psn;
+		sxrc_repair_probe(e, !r->probes);
+	} else {
+		go_back(e, SXRC_PACE_PROBE);
+	}
+	r->probes++;
+}
+
+static void meet_silence(struct sxrc_engine *e)
+{
+	struct sxrc_requester *r = &e->requester;
+
+	/* Its packets are in a queue behind those of other QPs. */
+	if (e->share.charged && sxrc_env_pipe_is_behind(&e->share, r->sent_at, r->silent_since))
+		return;
+	if (may_probe(e)) {
+		probe(e);
+	} else {
+		r->stalled = r->next_psn != r->unacked_psn;
+		r->may_tempt = true;
+	}
+}
+
+/* Act on the most urgent deadline that has passed, if any has. */
 void sxrc_requester_timeout(struct sxrc_engine *e)
 {
 	struct sxrc_requester *r = &e->requester;
 
-	if (r->pace == SXRC_PACE_WAIT) {
+	if (e->now >= r->resume_at)
+		r->resume_at = SXRC_NEVER;
+
+	if (e->now >= r->timeout_at && r->pace == SXRC_PACE_WAIT) {
 		stop_timers(r);
 		r->pace = SXRC_PACE_PROBE;
+	} else if (e->now >= r->repair.verdict_at) {
+		repair_losses(e);
 	} else if (e->now >= r->timeout_at) {
-		retry(e, SXRC_COUNT_TIMEOUT, SXRC_PACE_PROBE);
-	} else {
-		sxrc_env_count(e, SXRC_COUNT_PROBE, 1);
-		r->probes++;
+		time_out(e);
+	} else if (e->now >= r->probe_at) {
+		meet_silence(e);
 		schedule_probe(e);
-		go_back(e, SXRC_PACE_PROBE);
 	}
 }

@@ -10,6 +10,7 @@
 
 void sxrc_recovery_sent(struct sxrc_engine *e, u32 psn, bool first_time);
 void sxrc_recovery_advance(struct sxrc_engine *e, u32 psn);
+void sxrc_recovery_heard(struct sxrc_engine *e);
 void sxrc_recovery_ask_again(struct sxrc_engine *e);
 void sxrc_recovery_lost(struct sxrc_engine *e, enum sxrc_counter sign);
 void sxrc_recovery_nak(struct sxrc_engine *e, u8 syndrome);

@@ -1,53 +1,61 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* The requester's sending half: which request goes next, and how much of it. */
 #include "transport/env.h"
 #include "transport/memory.h"
 #include "transport/recovery.h"
 
-#define MAX_UNASKED 15U
+/* A stream of small messages asks for an ACK, and for a grant, once in so many. */
+#define STREAM_BATCH 16U
 
-void sxrc_requester_start(struct sxrc_requester *r, u32 psn)
-{
-	*r = (struct sxrc_requester) {
-		.unacked_psn = psn,
-		.next_psn = psn,
-		.new_psn = psn,
-		.window.size = SXRC_MAX_WINDOW,
-		.timeout_at = SXRC_NEVER,
-		.probe_at = SXRC_NEVER,
-		.timed_at = SXRC_NEVER,
-	};
-}
-
-static u32 end_psn(const struct sxrc_wr *wr)
-{
-	return wr->psn + wr->psns;
-}
-
-/*
- * The responder has executed everything before @psn. Complete what that allows,
- * and return false if it reveals that the response to a READ or atomic went missing.
- */
-static bool acknowledge(struct sxrc_engine *e, u32 psn)
+void sxrc_requester_start(struct sxrc_engine *e, u32 psn)
 {
 	struct sxrc_requester *r = &e->requester;
 
-	while (e->sq.head != e->sq.tail) {
-		const struct sxrc_wr *wr = sxrc_sq_at(&e->sq, e->sq.head);
+	sxrc_hold_clear(e, &r->hold);
+	*r = (struct sxrc_requester) {
+		.unacked_psn = psn,
+		.executed_psn = psn,
+		.next_psn = psn,
+		.new_psn = psn,
+		.piece_ends = r->piece_ends,
+		.timeout_at = SXRC_NEVER,
+		.probe_at = SXRC_NEVER,
+		.resume_at = SXRC_NEVER,
+		.timed_at = SXRC_NEVER,
+	};
+	INIT_LIST_HEAD(&r->hold.bursts);
+	sxrc_repair_reset(&r->repair, psn);
+}
 
-		if (!wr->done) {
-			if (!wr->psns || !sxrc_psn_before(r->unacked_psn, psn))
-				break;
-			if (wr->kind == SXRC_KIND_RD_ATOMIC)
-				return false;
-			if (sxrc_psn_before(psn, end_psn(wr))) {
-				sxrc_recovery_advance(e, psn);
-				break;
-			}
-			sxrc_recovery_advance(e, end_psn(wr));
-		}
-		sxrc_sq_retire(e, SXRC_OK);
+/* Where in the send queue the request is that @psn, which is outstanding, belongs to. */
+static u32 index_of(const struct sxrc_send_queue *sq, u32 psn)
+{
+	u32 low = sq->head, high = sq->tail - 1;
+
+	while (low != high) {
+		u32 middle = low + (high - low) / 2;
+
+		if (sxrc_psn_before(psn, sxrc_wr_end_psn(sxrc_sq_at(sq, middle))))
+			high = middle;
+		else
+			low = middle + 1;
 	}
-	return true;
+	return low;
+}
+
+struct sxrc_wr *sxrc_requester_at(const struct sxrc_engine *e, u32 psn)
+{
+	return sxrc_sq_at(&e->sq, index_of(&e->sq, psn));
+}
+
+/* The end of the outstanding piece that @psn belongs to. */
+u32 sxrc_requester_piece_end(const struct sxrc_requester *r, u32 psn)
+{
+	u32 index = r->first_piece, last = index + r->rd_atomics - 1;
+
+	while (index < last && !sxrc_psn_before(psn, r->piece_ends[index % SXRC_MAX_RD_ATOMIC]))
+		index++;
+	return r->piece_ends[index % SXRC_MAX_RD_ATOMIC];
 }
 
 /* Ordering rules hold a request back only before its first transmission. */
@@ -55,9 +63,9 @@ static bool must_wait(const struct sxrc_engine *e, const struct sxrc_wr *wr)
 {
 	const struct sxrc_requester *r = &e->requester;
 
-	if (wr->psn != r->new_psn)
+	if (r->next_psn != r->new_psn)
 		return false;
-	if (wr->wqe.flags & SXRC_SEND_FENCE && r->rd_atomics)
+	if (wr->wqe.flags & SXRC_SEND_FENCE && r->rd_atomics && wr->psn == r->new_psn)
 		return true;
 	/* An earlier request might yet be sent again, and need the key. */
 	if (wr->wqe.opcode == SXRC_WR_LOCAL_INV)
@@ -66,14 +74,72 @@ static bool must_wait(const struct sxrc_engine *e, const struct sxrc_wr *wr)
 	return wr->kind == SXRC_KIND_RD_ATOMIC && r->rd_atomics && r->rd_atomics >= e->attr.max_rd_atomic;
 }
 
-/* How many of @wanted packets may go now. Half a window is worth waiting for. */
-static u32 allowance(const struct sxrc_requester *r, u32 wanted)
+/* The packets that the QP has in the network, or has called for with READs. */
+static u32 flight(const struct sxrc_engine *e)
 {
-	u32 window = r->pace == SXRC_PACE_PROBE ? 1 : r->window.size;
-	u32 in_flight = r->next_psn - r->unacked_psn;
-	u32 room = in_flight < window ? window - in_flight : 0;
+	const struct sxrc_requester *r = &e->requester;
+	u32 sent = r->next_psn - r->unacked_psn;
 
-	return room < min(wanted, window / 2) ? 0 : min(wanted, room);
+	if (r->stalled || !sent)
+		return 0;
+	return r->next_psn == r->new_psn ? sent - min(sent - 1, sxrc_repair_arrived(e)) : sent;
+}
+
+/* With nothing to learn, the window is fixed. Half of it is worth waiting for. */
+static u32 fixed_allowance(const struct sxrc_requester *r, u32 wanted)
+{
+	u32 sent = r->next_psn - r->unacked_psn;
+	u32 room = SXRC_DIRECT_WINDOW - min(sent, SXRC_DIRECT_WINDOW);
+
+	return room < min(wanted, SXRC_DIRECT_WINDOW / 2) ? 0 : min(wanted, room);
+}
+
+static u32 granted_allowance(struct sxrc_engine *e, u32 wanted, struct sxrc_demand demand)
+{
+	struct sxrc_requester *r = &e->requester;
+	u32 room = SXRC_MAX_WINDOW - min(r->next_psn - r->unacked_psn, SXRC_MAX_WINDOW);
+	u32 in_flight = flight(e), credit;
+
+	if (!room || r->stalled) {
+		sxrc_share_rest(&e->share, in_flight);
+		return room && r->may_tempt && (!demand.depth || wanted == 1);
+	}
+	if (sxrc_share_is_exempt(&e->share, in_flight + demand.packets))
+		return wanted;
+
+	/* A sender that keeps much in flight will have use for as much again. */
+	demand.packets = max(demand.packets, in_flight);
+	credit = sxrc_share_ask(&e->share, in_flight, wanted, demand);
+	return min3(wanted, room, credit);
+}
+
+/* How many of @wanted packets may go now. The pipe hears of @demand if it must be asked. */
+static inline u32 allowance(struct sxrc_engine *e, u32 wanted, struct sxrc_demand demand)
+{
+	struct sxrc_requester *r = &e->requester;
+
+	if (r->pace == SXRC_PACE_PROBE) {
+		sxrc_share_rest(&e->share, 0);
+		return r->next_psn == r->unacked_psn;
+	}
+	if (sxrc_share_is_controlled(&e->share))
+		return granted_allowance(e, wanted, demand);
+	return fixed_allowance(r, demand.depth ? 1 : wanted);
+}
+
+/* How many responses to ask for now. A piece that is repeated must end where it did. */
+static u32 choose_piece(struct sxrc_engine *e, const struct sxrc_wr *wr, u32 left)
+{
+	struct sxrc_requester *r = &e->requester;
+	bool repeated = r->next_psn != r->new_psn;
+	u32 wanted = repeated ? sxrc_requester_piece_end(r, r->next_psn) - r->next_psn : left;
+	u32 count = allowance(e, wanted, (struct sxrc_demand) {
+		.packets = wanted,
+		.whole = repeated || left == wr->psns ? wanted : 0,
+		.depth = e->attr.max_rd_atomic ?: 1,
+	});
+
+	return count && (repeated || !sxrc_share_is_controlled(&e->share)) ? wanted : count;
 }
 
 /*
@@ -86,12 +152,13 @@ static bool another_follows(struct sxrc_engine *e)
 	struct sxrc_wr *next;
 	struct sxrc_span span;
 
-	if (r->unasked >= min(r->window.size / 4, MAX_UNASKED) || !allowance(r, 1))
+	if (r->unasked >= STREAM_BATCH - 1)
 		return false;
 
 	next = sxrc_sq_current(e);
 	if (!next || next->kind != SXRC_KIND_DATA || next->psns != 1 || next->failure ||
-	    next->length > e->link_mtu || must_wait(e, next))
+	    next->length > e->link_mtu || must_wait(e, next) ||
+	    !allowance(e, 1, (struct sxrc_demand) { .packets = STREAM_BATCH }))
 		return false;
 	if (next->wqe.flags & SXRC_SEND_INLINE)
 		return true;
@@ -102,19 +169,44 @@ static bool another_follows(struct sxrc_engine *e)
 	return !next->failure;
 }
 
+/* The next @psns PSNs of @wr are leaving, in @packets packets. */
+static void note_sent(struct sxrc_engine *e, const struct sxrc_wr *wr, u32 psns, u32 packets)
+{
+	struct sxrc_requester *r = &e->requester;
+	u32 repeated = min(packets, r->new_psn - r->next_psn);
+
+	if (repeated)
+		sxrc_env_count(e, SXRC_COUNT_RETRANSMITTED, repeated);
+	else if (wr->kind == SXRC_KIND_RD_ATOMIC)
+		r->piece_ends[(r->first_piece + r->rd_atomics++) % SXRC_MAX_RD_ATOMIC] =
+			r->next_psn + psns;
+	sxrc_share_spend(&e->share, psns);
+	sxrc_recovery_sent(e, r->next_psn + packets - 1, !repeated);
+
+	r->may_tempt = false;
+	r->next_psn += psns;
+	r->new_psn = sxrc_psn_later(r->new_psn, r->next_psn);
+	if (r->next_psn == sxrc_wr_end_psn(wr))
+		e->sq.next++;
+}
+
 static enum sxrc_progress transmit(struct sxrc_engine *e, struct sxrc_wr *wr,
 				   struct sxrc_outgoing *out, u32 max_packets)
 {
 	struct sxrc_requester *r = &e->requester;
 	bool rd_atomic = wr->kind == SXRC_KIND_RD_ATOMIC;
-	u32 left = end_psn(wr) - r->next_psn;
-	u32 count = allowance(r, rd_atomic ? 1 : min(left, max_packets));
-	u32 repeated = min(count, r->new_psn - r->next_psn);
+	u32 left = sxrc_wr_end_psn(wr) - r->next_psn;
+	u32 psns = rd_atomic ? choose_piece(e, wr, left) :
+		   allowance(e, min(left, max_packets), (struct sxrc_demand) { .packets = left });
 
-	if (!count)
+	if (!psns && sxrc_share_is_paced(&e->share, e->now)) {
+		r->resume_at = e->share.credit.start_at;
+		return SXRC_WAIT_TIME;
+	}
+	if (!psns)
 		return SXRC_WAIT_WINDOW;
 
-	wr->failure = sxrc_wr_describe(e, wr, out, wr->psns - left, count);
+	wr->failure = sxrc_wr_describe(e, wr, out, wr->psns - left, psns);
 	if (wr->failure) {
 		/*
 		 * The packets before this one asked for no ACK, because this one would.
@@ -125,19 +217,7 @@ static enum sxrc_progress transmit(struct sxrc_engine *e, struct sxrc_wr *wr,
 		return SXRC_AGAIN;
 	}
 
-	if (repeated)
-		sxrc_env_count(e, SXRC_COUNT_RETRANSMITTED, repeated);
-	else
-		r->rd_atomics += rd_atomic;
-	sxrc_recovery_sent(e, r->next_psn + count - 1, !repeated);
-
-	/* A READ request stands for the PSNs of all its responses. */
-	r->next_psn += rd_atomic ? left : count;
-	if (sxrc_psn_before(r->new_psn, r->next_psn))
-		r->new_psn = r->next_psn;
-	if (r->next_psn == end_psn(wr))
-		e->sq.next++;
-
+	note_sent(e, wr, psns, out->desc.packet.count);
 	out->desc.packet.ack_request = rd_atomic || wr->psns > 1 || max_packets == 1 ||
 				       !another_follows(e);
 	out->desc.more = !out->desc.packet.ack_request;
@@ -145,145 +225,73 @@ static enum sxrc_progress transmit(struct sxrc_engine *e, struct sxrc_wr *wr,
 	return SXRC_PRODUCED;
 }
 
-enum sxrc_progress sxrc_requester_produce(struct sxrc_engine *e, struct sxrc_outgoing *out,
-					  u32 max_packets)
+static enum sxrc_progress execute_local(struct sxrc_engine *e, struct sxrc_wr *wr)
 {
-	struct sxrc_wr *wr;
-
-	if (e->requester.pace == SXRC_PACE_WAIT)
-		return SXRC_WAIT_TIME;
-
-	wr = sxrc_sq_current(e);
-	if (!wr)
-		return sxrc_sq_wait(e);
-
-	/* A bad request stops the queue, and fails once all before it are complete. */
-	if (wr->failure) {
-		if (e->sq.next != e->sq.head)
-			return SXRC_WAIT_WINDOW;
-		sxrc_recovery_give_up(e, wr->failure);
-		return SXRC_AGAIN;
-	}
-	if (!wr->done && must_wait(e, wr))
-		return SXRC_WAIT_WINDOW;
-	if (wr->kind != SXRC_KIND_LOCAL)
-		return transmit(e, wr, out, max_packets);
-
 	if (!wr->done)
 		wr->failure = sxrc_wr_execute(e, wr);
 	if (!wr->failure) {
 		wr->done = true;
 		e->sq.next++;
-		acknowledge(e, e->requester.unacked_psn);
+		sxrc_requester_acknowledge(e, e->requester.unacked_psn);
 	}
 	return SXRC_AGAIN;
 }
 
-static bool response_fits(const struct sxrc_engine *e, const struct sxrc_wr *wr,
-			  const struct sxrc_packet *p, u32 skip)
+/* The QP waits for something other than its pipe, and must not keep others waiting for that. */
+static enum sxrc_progress rest(struct sxrc_engine *e, enum sxrc_progress wait)
 {
-	bool atomic = wr->wqe.opcode == SXRC_WR_COMPARE_SWAP ||
-		      wr->wqe.opcode == SXRC_WR_FETCH_ADD;
-	u32 left = wr->psns - skip;
+	if (sxrc_share_is_open(&e->share))
+		sxrc_share_rest(&e->share, flight(e));
+	return wait;
+}
 
-	if (wr->kind != SXRC_KIND_RD_ATOMIC || atomic != sxrc_packet_has(p, SXRC_ATOMICACKETH))
+enum sxrc_progress sxrc_requester_produce(struct sxrc_engine *e, struct sxrc_outgoing *out,
+					  u32 max_packets)
+{
+	struct sxrc_requester *r = &e->requester;
+	struct sxrc_wr *wr;
+
+	r->resume_at = SXRC_NEVER;
+	if (r->pace == SXRC_PACE_WAIT)
+		return rest(e, SXRC_WAIT_TIME);
+	if (r->repair.probe_due || sxrc_psn_before(r->repair.next_psn, r->repair.lost_psn)) {
+		enum sxrc_progress progress = sxrc_repair_produce(e, out, max_packets);
+
+		if (!sxrc_is_waiting(progress))
+			return progress;
+	}
+
+	wr = sxrc_sq_current(e);
+	if (!wr)
+		return rest(e, sxrc_sq_wait(e));
+
+	/* A bad request stops the queue, and fails once all before it are complete. */
+	if (wr->failure) {
+		if (e->sq.next != e->sq.head)
+			return rest(e, SXRC_WAIT_WINDOW);
+		sxrc_recovery_give_up(e, wr->failure);
+		return SXRC_AGAIN;
+	}
+	if (!wr->done && must_wait(e, wr))
+		return rest(e, SXRC_WAIT_WINDOW);
+	return wr->kind == SXRC_KIND_LOCAL ? execute_local(e, wr) : transmit(e, wr, out, max_packets);
+}
+
+/* The interface's queue is full. That is congestion, and the packets have yet to be sent. */
+bool sxrc_requester_take_back(struct sxrc_engine *e, const struct sxrc_descriptor *d)
+{
+	struct sxrc_requester *r = &e->requester;
+	u32 psn = r->next_psn - sxrc_psn_distance(r->next_psn, d->refused_psn);
+
+	sxrc_share_trouble(&e->share, 0, e->now);
+	if (d->is_repair || e->state == IB_QPS_ERR || sxrc_psn_before(psn, r->unacked_psn))
 		return false;
-	if (atomic)
-		return true;
-	if (sxrc_packet_has(p, SXRC_LAST))
-		return p->count == left && p->length == wr->length - skip * e->attr.mtu;
-	return p->count < left && p->length == p->count * e->attr.mtu;
-}
 
-/* @d holds the very PSN that the oldest request is waiting for. */
-static void take_response(struct sxrc_engine *e, struct sxrc_descriptor *d)
-{
-	struct sxrc_wr *wr = sxrc_sq_at(&e->sq, e->sq.head);
-	struct sxrc_requester *r = &e->requester;
-	const struct sxrc_packet *p = &d->packet;
-	struct sxrc_span original = sxrc_span_of(&p->operand, sizeof(p->operand));
-	u32 skip = r->unacked_psn - wr->psn;
-	struct sxrc_cursor from = d->payload;
-	enum sxrc_reason reason;
-	u32 length = p->length;
-
-	if (sxrc_packet_has(p, SXRC_ATOMICACKETH)) {
-		from = sxrc_cursor_at(&original);
-		length = original.length;
-	}
-
-	if (response_fits(e, wr, p, skip))
-		reason = sxrc_scatter(e, e->pd, sxrc_wr_sges(wr), skip * e->attr.mtu,
-				      length, &from);
-	else
-		reason = sxrc_explain(e, SXRC_REASON_BAD_RESPONSE,
-				      "got %s with %u bytes for a %s of %u bytes at path MTU %u",
-				      sxrc_packet_info(p)->name, p->length, sxrc_wr_name(wr),
-				      wr->length, e->attr.mtu);
-	if (reason) {
-		sxrc_recovery_give_up(e, reason);
-		return;
-	}
-
-	sxrc_recovery_advance(e, r->unacked_psn + p->count);
-	if (r->unacked_psn == end_psn(wr)) {
-		r->rd_atomics--;
-		wr->done = true;
-		acknowledge(e, r->unacked_psn);
-	}
-}
-
-/* The request that @psn, which is outstanding, belongs to. */
-static struct sxrc_wr *request_at(const struct sxrc_engine *e, u32 psn)
-{
-	u32 index = e->sq.head;
-
-	while (!sxrc_psn_before(psn, end_psn(sxrc_sq_at(&e->sq, index))))
-		index++;
-	return sxrc_sq_at(&e->sq, index);
-}
-
-/* A response to @psn has come while the oldest request still waits for its own. */
-static void take_early(struct sxrc_engine *e, u32 psn, u8 syndrome)
-{
-	if (sxrc_syndrome_is_fatal(syndrome)) {
-		struct sxrc_wr *wr = request_at(e, psn);
-
-		/* A READ that is refused part-way has failed, whichever responses are missing. */
-		if (wr == sxrc_sq_at(&e->sq, e->sq.head)) {
-			sxrc_recovery_nak(e, syndrome);
-			return;
-		}
-		sxrc_recovery_refused_ahead(e, wr, syndrome);
-	}
-	sxrc_recovery_lost(e, SXRC_COUNT_IMPLIED_NAK);
-}
-
-void sxrc_requester_receive(struct sxrc_engine *e, struct sxrc_descriptor *d)
-{
-	struct sxrc_requester *r = &e->requester;
-	const struct sxrc_packet *p = &d->packet;
-	s32 distance = sxrc_psn_distance(p->psn, r->unacked_psn);
-	bool bare = sxrc_packet_info(p)->operation == SXRC_OP_ACK;
-	bool ack = bare && (p->syndrome & SXRC_SYNDROME_KIND) == SXRC_SYNDROME_ACK;
-	u32 psn;
-
-	/* Skip what is stale, and ignore what answers nothing that was sent. */
-	if (distance < 0) {
-		if (p->count <= (u32)-distance)
-			return;
-		sxrc_descriptor_slice(d, -distance, p->count + distance);
-		distance = 0;
-	}
-	psn = r->unacked_psn + distance;
-	if (!sxrc_psn_before(psn, r->new_psn))
-		return;
-
-	/* Every response acknowledges the PSNs before its own. An ACK includes it. */
-	if (!acknowledge(e, psn + ack))
-		take_early(e, psn, bare ? p->syndrome : SXRC_ACK_NO_CREDITS);
-	else if (!bare)
-		take_response(e, d);
-	else if (!ack)
-		sxrc_recovery_nak(e, p->syndrome);
+	r->next_psn = psn;
+	r->unasked = 0;
+	r->timed_at = SXRC_NEVER;
+	r->stalled = false;
+	sxrc_repair_reset(&r->repair, r->unacked_psn);
+	e->sq.next = index_of(&e->sq, psn);
+	return true;
 }

@@ -1,45 +1,58 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-#include "transport/response.h"
 #include "transport/env.h"
+#include "transport/gap.h"
+#include "transport/response.h"
 
 #define HALF_PSN_SPACE BIT(23)
 
-void sxrc_responder_reset(struct sxrc_responder *r)
+void sxrc_responder_reset(struct sxrc_engine *e)
 {
-	*r = (struct sxrc_responder) { .responses = r->responses, .responses_kept = r->responses_kept };
+	struct sxrc_responder *r = &e->responder;
+
+	sxrc_gap_forget(e);
+	*r = (struct sxrc_responder) {
+		.gap_ends_at = SXRC_NEVER,
+		.responses = r->responses,
+		.responses_kept = r->responses_kept,
+	};
+	INIT_LIST_HEAD(&r->hold.bursts);
 	memset(r->responses, 0, r->responses_kept * sizeof(*r->responses));
 }
 
-/* An ACK never replaces a NAK that has yet to be sent: the NAK says more. */
-static void owe_ack(struct sxrc_responder *r)
+/* After any NAK, the requester sends all that follows again, or nothing. */
+void sxrc_responder_nak(struct sxrc_engine *e, u8 syndrome)
 {
-	if (!r->syndrome)
-		r->syndrome = SXRC_ACK_NO_CREDITS;
+	e->responder.syndrome = syndrome;
+	e->responder.refused = true;
+	sxrc_gap_forget(e);
 }
 
-static void owe_nak(struct sxrc_responder *r, u8 syndrome)
+/* Requests up to @psn are being dropped, for a sequence NAK to bring them back. */
+void sxrc_responder_discard(struct sxrc_engine *e, u32 psn)
 {
-	r->syndrome = syndrome;
-	r->refused = true;
+	struct sxrc_responder *r = &e->responder;
+
+	if (r->syndrome != SXRC_NAK_SEQUENCE || sxrc_psn_distance(psn, r->discarded_psn) > 0)
+		r->discarded_psn = psn;
 }
 
 /* The QP fails once the responses to earlier requests have gone out. */
-static void refuse_for_good(struct sxrc_responder *r, enum sxrc_reason reason, u32 psn, u8 nak)
+static void refuse_for_good(struct sxrc_engine *e, enum sxrc_reason reason, u32 psn, u8 nak)
 {
+	struct sxrc_responder *r = &e->responder;
+
 	r->failure = reason;
 	r->failed_psn = psn;
 	r->fatal_syndrome = nak;
-	owe_nak(r, nak);
+	sxrc_responder_nak(e, nak);
 }
 
 static void refuse(struct sxrc_engine *e, enum sxrc_reason reason)
 {
-	struct sxrc_responder *r = &e->responder;
-
 	if (reason == SXRC_REASON_NO_RECEIVE)
-		owe_nak(r, SXRC_SYNDROME_RNR | e->attr.min_rnr_timer);
+		sxrc_responder_nak(e, SXRC_SYNDROME_RNR | e->attr.min_rnr_timer);
 	else
-		refuse_for_good(r, reason, r->expected_psn, sxrc_reasons[reason].syndrome);
+		refuse_for_good(e, reason, e->responder.expected_psn, sxrc_reasons[reason].syndrome);
 }
 
 static void accept_psns(struct sxrc_responder *r, u32 psns, bool ends_message)
@@ -68,7 +81,7 @@ static bool execute_data(struct sxrc_engine *e, struct sxrc_descriptor *d)
 	}
 	accept_psns(&e->responder, d->packet.count, sxrc_packet_has(&d->packet, SXRC_LAST));
 	if (d->packet.ack_request)
-		owe_ack(&e->responder);
+		sxrc_responder_ack(&e->responder);
 	return true;
 }
 
@@ -103,28 +116,6 @@ static void execute(struct sxrc_engine *e, struct sxrc_descriptor *d)
 	execute_data(e, d);
 }
 
-static void note_discarded(struct sxrc_responder *r, const struct sxrc_packet *p)
-{
-	u32 last = p->psn + p->count - 1;
-
-	if (r->syndrome != SXRC_NAK_SEQUENCE || sxrc_psn_distance(last, r->discarded_psn) > 0)
-		r->discarded_psn = last;
-}
-
-static void report_gap(struct sxrc_engine *e, const struct sxrc_packet *p)
-{
-	struct sxrc_responder *r = &e->responder;
-
-	note_discarded(r, p);
-	if (r->refused)
-		return;
-	sxrc_explain(e, SXRC_REASON_PSN_AHEAD, "got PSN %u but expected %u: %s",
-		     p->psn, r->expected_psn,
-		     r->history ? "packets were lost or reordered" :
-		     "its rq_psn is not the peer's sq_psn, or the first packet was lost");
-	owe_nak(r, SXRC_NAK_SEQUENCE);
-}
-
 /* The first @behind PSNs from @p's own have been executed already. */
 static void repeat(struct sxrc_engine *e, const struct sxrc_packet *p, u32 behind)
 {
@@ -139,7 +130,7 @@ static void repeat(struct sxrc_engine *e, const struct sxrc_packet *p, u32 behin
 	if (!sxrc_packet_has(p, SXRC_PAYLOAD))
 		sxrc_response_repeat(e, p);
 	else if (p->ack_request || sxrc_packet_has(p, SXRC_LAST))
-		owe_ack(r);
+		sxrc_responder_ack(r);
 }
 
 /*
@@ -173,7 +164,7 @@ void sxrc_responder_receive(struct sxrc_engine *e, struct sxrc_descriptor *d)
 		return;
 	}
 	if (distance > 0) {
-		report_gap(e, p);
+		sxrc_gap_take(e, d);
 		return;
 	}
 	if (distance < 0) {
@@ -185,6 +176,8 @@ void sxrc_responder_receive(struct sxrc_engine *e, struct sxrc_descriptor *d)
 		sxrc_descriptor_slice(d, behind, p->count - behind);
 	}
 	execute(e, d);
+	if (r->gap_ends_at != SXRC_NEVER)
+		sxrc_gap_narrowed(e);
 }
 
 /* For fault injection: answer an expected request with a NAK, not receiving it. */
@@ -195,13 +188,13 @@ void sxrc_responder_inject(struct sxrc_engine *e, const struct sxrc_packet *p, u
 	sxrc_explain(e, SXRC_REASON_INJECTED,
 		     "answered %s with PSN %u with NAK syndrome 0x%02x, as a fault rule asked",
 		     sxrc_packet_info(p)->name, p->psn, syndrome);
-	note_discarded(r, p);
+	sxrc_responder_discard(e, p->psn + p->count - 1);
 	if ((syndrome & SXRC_SYNDROME_KIND) == SXRC_SYNDROME_RNR)
-		owe_nak(r, SXRC_SYNDROME_RNR | e->attr.min_rnr_timer);
+		sxrc_responder_nak(e, SXRC_SYNDROME_RNR | e->attr.min_rnr_timer);
 	else if (syndrome == SXRC_NAK_SEQUENCE)
-		owe_nak(r, syndrome);
+		sxrc_responder_nak(e, syndrome);
 	else
-		refuse_for_good(r, SXRC_REASON_INJECTED, r->expected_psn, syndrome);
+		refuse_for_good(e, SXRC_REASON_INJECTED, r->expected_psn, syndrome);
 }
 
 /* Whether @p is the request that a reliable QP would execute next. */
@@ -223,6 +216,8 @@ static void describe_ack(struct sxrc_engine *e, struct sxrc_outgoing *out)
 	sxrc_engine_describe(e, out, e->info->prefix | SXRC_ACK, psn);
 	out->desc.packet.syndrome = r->syndrome;
 	out->desc.packet.msn = r->msn & SXRC_24_BITS;
+	if (r->syndrome == SXRC_ACK_NO_CREDITS && sxrc_hold_first(&r->hold))
+		sxrc_gap_describe(e, &out->desc.packet);
 	r->syndrome = 0;
 }
 
@@ -242,7 +237,7 @@ bool sxrc_responder_produce(struct sxrc_engine *e, struct sxrc_outgoing *out, u3
 		if (!reason)
 			return true;
 		sxrc_response_cancel_all(r);
-		refuse_for_good(r, reason, out->desc.packet.psn, sxrc_reasons[reason].syndrome);
+		refuse_for_good(e, reason, out->desc.packet.psn, sxrc_reasons[reason].syndrome);
 	}
 	if (!r->syndrome)
 		return false;
@@ -250,5 +245,18 @@ bool sxrc_responder_produce(struct sxrc_engine *e, struct sxrc_outgoing *out, u3
 	if (r->failure && e->state != IB_QPS_ERR)
 		sxrc_message_fail(e, r->failure);
 	describe_ack(e, out);
+	return true;
+}
+
+/* The interface's queue is full, and the responses in @d have yet to be sent. */
+bool sxrc_responder_take_back(struct sxrc_engine *e, const struct sxrc_descriptor *d)
+{
+	const struct sxrc_packet *p = &d->packet;
+
+	if (sxrc_packet_info(p)->operation != SXRC_OP_ACK)
+		return sxrc_response_take_back(&e->responder, p, d->refused_psn);
+	if (p->syndrome != SXRC_ACK_NO_CREDITS && !sxrc_packet_has(p, SXRC_HELD))
+		return false;
+	sxrc_responder_ack(&e->responder);
 	return true;
 }

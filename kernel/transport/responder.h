@@ -6,6 +6,7 @@
 #ifndef SXRC_TRANSPORT_RESPONDER_H
 #define SXRC_TRANSPORT_RESPONDER_H
 
+#include "transport/hold.h"
 #include "transport/wr.h"
 
 #define SXRC_MAX_RD_ATOMIC 128
@@ -42,6 +43,12 @@ struct sxrc_responder {
 	u32 failed_psn;
 	u32 discarded_psn;	/* the furthest that an unsent sequence NAK is for */
 
+	/* For gap.c. */
+	struct sxrc_hold hold;
+	u32 overtakers;		/* packets that have come early since the gap last moved */
+	bool gap_filled;	/* what was held is being executed */
+	u64 gap_ends_at;
+
 	u32 responses_due;
 	u32 responses_made;
 	u32 responses_kept;	/* a power of two, and at least max_dest_rd_atomic */
@@ -54,7 +61,17 @@ static inline bool sxrc_responder_owes_ack(const struct sxrc_responder *r)
 	return r->syndrome && !r->responses_due;
 }
 
-void sxrc_responder_reset(struct sxrc_responder *r);
+/* An ACK never replaces a NAK that has yet to be sent: the NAK says more. */
+static inline void sxrc_responder_ack(struct sxrc_responder *r)
+{
+	if (!r->syndrome)
+		r->syndrome = SXRC_ACK_NO_CREDITS;
+}
+
+void sxrc_responder_reset(struct sxrc_engine *e);
+void sxrc_responder_nak(struct sxrc_engine *e, u8 syndrome);
+void sxrc_responder_discard(struct sxrc_engine *e, u32 psn);
+bool sxrc_responder_take_back(struct sxrc_engine *e, const struct sxrc_descriptor *d);
 void sxrc_responder_receive(struct sxrc_engine *e, struct sxrc_descriptor *d);
 bool sxrc_responder_produce(struct sxrc_engine *e, struct sxrc_outgoing *out, u32 max_packets);
 bool sxrc_responder_expects(const struct sxrc_engine *e, const struct sxrc_packet *p);

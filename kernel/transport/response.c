@@ -194,6 +194,22 @@ enum sxrc_reason sxrc_response_prepare(struct sxrc_engine *e, const struct sxrc_
 	return SXRC_OK;
 }
 
+/* A READ asks for @p's part of a response, while another part is still due. Send both. */
+static void widen(struct sxrc_response *response, const struct sxrc_packet *p, u32 mtu)
+{
+	u32 due = ((response->next_psn - response->psn) & SXRC_24_BITS) * mtu;
+	u32 asked = ((p->psn - response->psn) & SXRC_24_BITS) * mtu;
+	u32 end = max(due + response->length, asked + p->dma_length);
+
+	if (asked <= due) {
+		response->next_psn = p->psn;
+		response->begun = false;
+		response->va = p->va;
+		response->rkey = p->rkey;
+	}
+	response->length = end - min(asked, due);
+}
+
 /*
  * Answer a duplicate again; a READ may ask for just the part that it missed. One
  * that matches nothing remembered is too old to be awaited, and is ignored.
@@ -214,11 +230,34 @@ void sxrc_response_repeat(struct sxrc_engine *e, const struct sxrc_packet *p)
 		struct sxrc_response *response = recent(r, age);
 		u32 skip = (p->psn - response->psn) & SXRC_24_BITS;
 
-		if (response->operation == operation && skip + psns <= response->psns) {
+		if (response->operation != operation || skip + psns > response->psns)
+			continue;
+		if (response->due && response->length)
+			widen(response, p, e->attr.mtu);
+		else
 			schedule_response(r, response, p);
-			return;
-		}
+		return;
 	}
+}
+
+/* Of @p, which was described last, the packets from @psn on are due again. */
+bool sxrc_response_take_back(struct sxrc_responder *r, const struct sxrc_packet *p, u32 psn)
+{
+	u32 skip = sxrc_psn_distance(psn, p->psn), length = p->length - skip * p->mtu;
+
+	for (u32 age = 1; age <= r->responses_kept; age++) {
+		struct sxrc_response *response = recent(r, age);
+
+		if (((psn - response->psn) & SXRC_24_BITS) >= response->psns)
+			continue;
+		response->begun = skip || !sxrc_packet_has(p, SXRC_FIRST);
+		response->next_psn = psn;
+		response->va -= length;
+		response->length += length;
+		set_due(r, response, true);
+		return true;
+	}
+	return false;
 }
 
 /* Whether one response has both @psn and, after it, @later. */

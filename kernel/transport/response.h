@@ -13,6 +13,7 @@ void sxrc_response_keep_in(struct sxrc_responder *r, struct sxrc_response *slots
 enum sxrc_reason sxrc_response_prepare(struct sxrc_engine *e, const struct sxrc_packet *p,
 				     u32 *psns);
 void sxrc_response_repeat(struct sxrc_engine *e, const struct sxrc_packet *p);
+bool sxrc_response_take_back(struct sxrc_responder *r, const struct sxrc_packet *p, u32 psn);
 void sxrc_response_cancel_all(struct sxrc_responder *r);
 bool sxrc_response_spans(struct sxrc_responder *r, u32 psn, u32 later);
 enum sxrc_reason sxrc_response_describe(struct sxrc_engine *e, struct sxrc_outgoing *out,

@@ -16,6 +16,8 @@ struct sxrc_service_info {
 	void (*receive)(struct sxrc_engine *e, struct sxrc_descriptor *d);
 	enum sxrc_progress (*request)(struct sxrc_engine *e, struct sxrc_outgoing *out,
 				      u32 max_packets);
+	/* The link has refused what was produced last. Returns whether that will come again. */
+	bool (*take_back)(struct sxrc_engine *e, const struct sxrc_descriptor *d);
 	/* Complete one request in error. Returns whether there was one. */
 	bool (*flush)(struct sxrc_engine *e);
 

@@ -69,6 +69,14 @@ enum sxrc_progress sxrc_unreliable_produce(struct sxrc_engine *e, struct sxrc_ou
 	return SXRC_AGAIN;
 }
 
+/* The interface's queue is full. The request completes only once it has been sent. */
+bool sxrc_unreliable_take_back(struct sxrc_engine *e, const struct sxrc_descriptor *d)
+{
+	e->requester.next_psn -= sxrc_psn_distance(e->requester.next_psn, d->refused_psn);
+	e->sq.next = e->sq.head;
+	return true;
+}
+
 /* Whether a failure lies with this end's own queues rather than with the packet. */
 static bool is_own_fault(enum sxrc_reason reason)
 {

@@ -10,6 +10,7 @@
 
 enum sxrc_progress sxrc_unreliable_produce(struct sxrc_engine *e, struct sxrc_outgoing *out,
 					   u32 max_packets);
+bool sxrc_unreliable_take_back(struct sxrc_engine *e, const struct sxrc_descriptor *d);
 void sxrc_uc_receive(struct sxrc_engine *e, struct sxrc_descriptor *d);
 void sxrc_ud_receive(struct sxrc_engine *e, struct sxrc_descriptor *d);
 

@@ -182,7 +182,7 @@ static void describe_headers(struct sxrc_engine *e, const struct sxrc_wr *wr,
 
 /*
  * Describe @count packets of a request, after its first @skip. A READ is always
- * one packet, which asks for all that follows the first @skip responses.
+ * one packet, which asks for those of its responses.
  */
 enum sxrc_reason sxrc_wr_describe(struct sxrc_engine *e, const struct sxrc_wr *wr,
 				    struct sxrc_outgoing *out, u32 skip, u32 count)
@@ -196,7 +196,7 @@ enum sxrc_reason sxrc_wr_describe(struct sxrc_engine *e, const struct sxrc_wr *w
 	if (wr->kind == SXRC_KIND_RD_ATOMIC) {
 		p->psn = (p->psn + skip) & SXRC_24_BITS;
 		p->va += offset;
-		p->dma_length -= offset;
+		p->dma_length = skip + count == wr->psns ? p->dma_length - offset : count * p->mtu;
 		return SXRC_OK;
 	}
 

@@ -16,10 +16,11 @@
  */
 enum sxrc_progress {
 	SXRC_PRODUCED,		/* send the descriptor, and ask again */
+	SXRC_RECALLED,		/* it has received the descriptor, which was held; ask again */
 	SXRC_AGAIN,		/* nothing to send, but ask again */
 
 	SXRC_WAIT_POST,		/* the program has nothing more posted */
-	SXRC_WAIT_WINDOW,	/* an ACK or a response must come first */
+	SXRC_WAIT_WINDOW,	/* an ACK or a response must come first, here or in its pipe */
 	SXRC_WAIT_TIME,		/* it is pausing, until its deadline */
 	SXRC_WAIT_LINK,		/* the interface has enough queued */
 	SXRC_WAIT_VERB,		/* it takes no requests in this state, or has no send queue */
@@ -65,6 +66,11 @@ struct sxrc_send_queue {
 static inline struct sxrc_wr *sxrc_sq_at(const struct sxrc_send_queue *sq, u32 index)
 {
 	return sq->slots + (size_t)(index & (sq->size - 1)) * sq->stride;
+}
+
+static inline u32 sxrc_wr_end_psn(const struct sxrc_wr *wr)
+{
+	return wr->psn + wr->psns;
 }
 
 static inline u32 sxrc_wqe_body_size(const struct sxrc_send_wqe *wqe)

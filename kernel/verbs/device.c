@@ -200,6 +200,7 @@ static void sxrc_dealloc_driver(struct ib_device *ibdev)
 
 	/* A run that found one of its QPs may still be reporting a drop. */
 	synchronize_rcu_expedited();
+	sxrc_room_destroy(&dev->room);
 	sxrc_faults_destroy(&dev->faults);
 	trace_sxrc_destroy(dev, 0, 0);
 	sxrc_log_free(&dev->log);
@@ -261,6 +262,8 @@ struct sxrc_device *sxrc_device_alloc(struct net_device *ndev)
 	mutex_init(&dev->qps_lock);
 	mutex_init(&dev->counters_lock);
 	hash_init(dev->attachments);
+	spin_lock_init(&dev->pipes_lock);
+	sxrc_room_init(&dev->room);
 	sxrc_faults_init(&dev->faults);
 
 	dev->counts = alloc_percpu(struct sxrc_counts);

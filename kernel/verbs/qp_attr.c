@@ -115,7 +115,8 @@ static int modify(struct sxrc_ib_qp *handle, const struct ib_qp_attr *attr, int 
 			return err;
 		if (sxrc_gid_is_multicast(path.remote))
 			return -EINVAL;
-		e->attr.path = path;
+		if (!sxrc_engine_set_path(e, &path))
+			return -ENOMEM;
 		handle->ah_attr = attr->ah_attr;
 		handle->ah_attr.grh.sgid_attr = NULL;
 	}

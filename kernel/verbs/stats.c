@@ -8,6 +8,7 @@
  */
 #include <rdma/rdma_netlink.h>
 
+#include "runtime/pipes.h"
 #include "verbs/verbs.h"
 
 #define COUNTER_DESC(id, text) \
@@ -161,6 +162,17 @@ static int sxrc_counter_unbind_qp(struct ib_qp *ibqp, u32 port)
 	return err;
 }
 
+static bool put_pipe(struct sk_buff *msg, const struct sxrc_engine *e)
+{
+	struct sxrc_pipe_figures figures = sxrc_pipe_figures(&e->share, e->attr.mtu);
+
+	return rdma_nl_put_driver_u32(msg, "window", figures.window) ||
+	       rdma_nl_put_driver_u32(msg, "round_trip_us",
+				      DIV_ROUND_UP(figures.round_trip, NSEC_PER_USEC)) ||
+	       rdma_nl_put_driver_u64(msg, "rate_kbit", div_u64(figures.rate, 1000)) ||
+	       rdma_nl_put_driver_u32(msg, "peer_features", figures.features);
+}
+
 static int put_protocol_state(struct sk_buff *msg, const struct sxrc_engine *e)
 {
 	const struct sxrc_requester *r = &e->requester;
@@ -176,7 +188,7 @@ static int put_protocol_state(struct sk_buff *msg, const struct sxrc_engine *e)
 	return e->info->sequenced &&
 	       (rdma_nl_put_driver_u32(msg, "unacked_psn", r->unacked_psn & SXRC_24_BITS) ||
 		rdma_nl_put_driver_u32(msg, "msn", e->responder.msn & SXRC_24_BITS) ||
-		rdma_nl_put_driver_u32(msg, "window", r->window.size) ||
+		put_pipe(msg, e) ||
 		rdma_nl_put_driver_u32(msg, "retries", r->retries) ||
 		rdma_nl_put_driver_u32(msg, "rnr_retries", r->rnr_retries)) ? -EMSGSIZE : 0;
 }

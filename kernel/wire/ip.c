@@ -65,6 +65,15 @@ static bool is_ipv4(const u8 *ip)
 	return ip[0] >> 4 == 4;
 }
 
+/* Make a packet ECN-capable, unless its program has chosen a code point of its own. */
+void sxrc_ip_invite_marks(u8 *ip)
+{
+	u8 shift = is_ipv4(ip) ? 0 : 4;
+
+	if (!(ip[1] >> shift & SXRC_ECN_BITS))
+		ip[1] |= SXRC_ECN_CAPABLE << shift;
+}
+
 /* Start @path afresh with what a received IP header says. */
 void sxrc_ip_parse(struct sxrc_path *path, const u8 *ip)
 {

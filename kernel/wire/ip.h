@@ -15,7 +15,9 @@
 #define SXRC_UDP_SIZE	8
 #define SXRC_GRH_SIZE	40
 #define SXRC_PRIORITY_BITS 0x07	/* of the service level */
-#define SXRC_ECN_BITS	0x03	/* of the traffic class */
+#define SXRC_ECN_BITS	0x03	/* of the traffic class; both are set in a marked packet */
+#define SXRC_ECN_CAPABLE 0x02
+#define SXRC_REPLY_HOP_LIMIT 64
 
 /* The way to a peer or from it, always as seen from this end. */
 struct sxrc_path {
@@ -50,6 +52,18 @@ static inline u32 sxrc_path_ip_size(const struct sxrc_path *path)
 	return sxrc_path_is_ipv4(path) ? SXRC_IPV4_SIZE : SXRC_IPV6_SIZE;
 }
 
+static inline bool sxrc_path_is_marked(const struct sxrc_path *path)
+{
+	return (path->traffic_class & SXRC_ECN_BITS) == SXRC_ECN_BITS;
+}
+
+/* Make the path by which something came the one for an answer that has no other. */
+static inline void sxrc_path_for_reply(struct sxrc_path *path)
+{
+	path->hop_limit = SXRC_REPLY_HOP_LIMIT;
+	path->traffic_class &= ~SXRC_ECN_BITS;
+}
+
 /* Containers and VRFs on one device may well use the same addresses. */
 static inline bool sxrc_path_same_interface(const struct sxrc_path *a, const struct sxrc_path *b)
 {
@@ -64,6 +78,7 @@ static inline bool sxrc_path_same_ends(const struct sxrc_path *a, const struct s
 
 void sxrc_path_reverse(struct sxrc_path *path);
 void sxrc_ip_build(u8 *ip, const struct sxrc_path *path, u16 source_port, u16 id, u32 size);
+void sxrc_ip_invite_marks(u8 *ip);
 void sxrc_ip_parse(struct sxrc_path *path, const u8 *ip);
 void sxrc_grh_build(u8 *grh, const struct sxrc_path *path, u32 size);
 u32 sxrc_icrc_start(const u8 *ip, const u8 *bth, u16 segment, u32 size);

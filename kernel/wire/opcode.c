@@ -9,7 +9,7 @@
 	 SIZE_IF(l, ATOMICETH, 28) + SIZE_IF(l, AETH, 4) +			\
 	 SIZE_IF(l, ATOMICACKETH, 8) + SIZE_IF(l, IMMDT, 4) +			\
 	 SIZE_IF(l, IETH, 4) + SIZE_IF(l, OPERAND, 8) + SIZE_IF(l, NONCE, 8) +	\
-	 SIZE_IF(l, BITMAP, 16))
+	 SIZE_IF(l, HELD, 4) + SIZE_IF(l, FEATURES, 4) + SIZE_IF(l, BITMAP, 16))
 
 #define INFO(text, svc, op, l) { text, l, SXRC_##svc, op, HEADER_SIZE(l) }
 
@@ -32,6 +32,11 @@
 #define RDM(code, op, l)							\
 	[SXRC_RDM_##code] = INFO("RDM_" #code, RDM, SXRC_OP_##op,		\
 				 (l) | SXRC_DETH | SXRC_RDMETH)
+#define SACK(svc)								\
+	[SXRC_##svc##_SACK] = INFO(#svc "_SACK", svc, SXRC_OP_ACK,		\
+				   WHOLE | SXRC_RESPONSE | SXRC_AETH | SXRC_HELD | SXRC_BITMAP)
+#define HELLO(code, l)								\
+	[SXRC_##code] = INFO(#code, DEVICE, SXRC_OP_HELLO, (l) | SXRC_FEATURES | SXRC_NONCE)
 
 #define WHOLE	(SXRC_FIRST | SXRC_LAST)
 #define FIRST	(SXRC_PAYLOAD | SXRC_FIRST)
@@ -77,6 +82,12 @@ const struct sxrc_opcode_info sxrc_opcodes[256] = {
 	RDM(OPENED,			OPENED,		WHOLE | SXRC_RESPONSE | SXRC_NONCE),
 	RDM(ACK,			ACK,		WHOLE | SXRC_RESPONSE | SXRC_BITMAP),
 	RDM(NAK,			NAK,		WHOLE | SXRC_RESPONSE | SXRC_AETH),
+
+	SACK(RC),
+	SACK(XRC),
+	/* Later versions may add to these, which is parsed as payload. */
+	HELLO(HELLO,					ONLY),
+	HELLO(HELLO_REPLY,				ONLY | SXRC_RESPONSE),
 
 	/* Its sixteen reserved bytes are parsed as payload. */
 	[SXRC_CONGESTION_NOTIFICATION] = INFO("CNP", CNP, SXRC_OP_CONGESTION, ONLY),
@@ -142,6 +153,7 @@ const char *sxrc_operation_name(enum sxrc_operation operation)
 		[SXRC_OP_OPEN]		= "OPEN",
 		[SXRC_OP_OPENED]	= "OPENED",
 		[SXRC_OP_CONGESTION]	= "CNP",
+		[SXRC_OP_HELLO]		= "HELLO",
 	};
 
 	return names[operation];

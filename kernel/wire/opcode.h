@@ -15,6 +15,7 @@ enum sxrc_service {
 	SXRC_XRC,
 	SXRC_RDM,
 	SXRC_CNP,
+	SXRC_DEVICE,		/* between two devices, for no QP */
 };
 
 enum sxrc_operation {
@@ -32,6 +33,7 @@ enum sxrc_operation {
 	SXRC_OP_OPEN,
 	SXRC_OP_OPENED,
 	SXRC_OP_CONGESTION,
+	SXRC_OP_HELLO,
 };
 
 /* An opcode is a service's prefix plus one of the values below. */
@@ -76,6 +78,10 @@ enum sxrc_opcode {
 	SXRC_RDM_NAK			= 0xc3,
 	SXRC_RDM_OPEN			= 0xc4,
 	SXRC_RDM_OPENED			= 0xc5,
+	SXRC_RC_SACK			= 0xc6,
+	SXRC_XRC_SACK			= 0xc7,
+	SXRC_HELLO			= 0xc8,
+	SXRC_HELLO_REPLY		= 0xc9,
 };
 
 /* The headers in their order on the wire, then the packet's other traits. */
@@ -91,8 +97,10 @@ enum sxrc_layout {
 	SXRC_IMMDT		= BIT(8),
 	SXRC_IETH		= BIT(9),
 	SXRC_OPERAND		= BIT(10),	/* an atomic write's 8 bytes */
-	SXRC_NONCE		= BIT(11),
-	SXRC_BITMAP		= BIT(12),
+	SXRC_HELD		= BIT(11),	/* a SACK's two counts */
+	SXRC_FEATURES		= BIT(12),
+	SXRC_NONCE		= BIT(13),
+	SXRC_BITMAP		= BIT(14),
 
 	SXRC_PAYLOAD		= BIT(16),
 	SXRC_FIRST		= BIT(17),

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "wire/packet.h"
 
-/* The second and ninth bytes of the BTH. */
+/* The second, fifth and ninth bytes of the BTH. */
 #define BTH_SOLICITED	0x80
 #define BTH_MIGRATED	0x40
 #define BTH_PAD_SHIFT	4
 #define BTH_VERSION	0x0f
+#define BTH_BECN	0x40
 #define BTH_ACK_REQUEST	0x80
 
 #define FETH_PLACEMENT	0x0f
@@ -46,6 +47,15 @@ static int parse_extensions(struct sxrc_packet *p, u32 layout, const u8 *h)
 	if (layout & SXRC_AETH) {
 		p->syndrome = h[0];
 		p->msn = get_unaligned_be24(h + 1);
+		h += 4;
+	}
+	if (layout & SXRC_HELD) {
+		p->held = get_unaligned_be16(h);
+		p->reach = get_unaligned_be16(h + 2);
+		h += 4;
+	}
+	if (layout & SXRC_FEATURES) {
+		p->features = get_unaligned_be32(h);
 		h += 4;
 	}
 
@@ -91,6 +101,7 @@ int sxrc_packet_parse(struct sxrc_packet *p, const u8 *headers, u32 size)
 		.opcode = headers[0],
 		.solicited = headers[1] & BTH_SOLICITED,
 		.pkey = get_unaligned_be16(headers + 2),
+		.congested = headers[4] & BTH_BECN,
 		.dest_qpn = get_unaligned_be24(headers + 5),
 		.ack_request = headers[8] & BTH_ACK_REQUEST,
 		.psn = get_unaligned_be24(headers + 9),
@@ -144,6 +155,15 @@ static void build_extensions(const struct sxrc_packet *p, u32 layout, u8 *h)
 		put_unaligned_be24(p->msn, h + 1);
 		h += 4;
 	}
+	if (layout & SXRC_HELD) {
+		put_unaligned_be16(p->held, h);
+		put_unaligned_be16(p->reach, h + 2);
+		h += 4;
+	}
+	if (layout & SXRC_FEATURES) {
+		put_unaligned_be32(p->features, h);
+		h += 4;
+	}
 
 	if (layout & (SXRC_ATOMICETH | SXRC_ATOMICACKETH))
 		put_unaligned_be64(p->operand, h);
@@ -167,11 +187,13 @@ static void build_extensions(const struct sxrc_packet *p, u32 layout, u8 *h)
 void sxrc_packet_build(const struct sxrc_packet *p, u8 *headers)
 {
 	headers[0] = p->opcode;
-	/* Without an alternate path, a QP is always in the migrated state. */
-	headers[1] = (p->solicited ? BTH_SOLICITED : 0) | BTH_MIGRATED |
+	/* Without an alternate path, a QP is always in the migrated state. A CNP has none. */
+	headers[1] = (p->solicited ? BTH_SOLICITED : 0) |
+		     (p->opcode == SXRC_CONGESTION_NOTIFICATION ? 0 : BTH_MIGRATED) |
 		     sxrc_padding(p->length) << BTH_PAD_SHIFT;
 	put_unaligned_be16(p->pkey, headers + 2);
-	put_unaligned_be32(p->dest_qpn & SXRC_24_BITS, headers + 4);
+	put_unaligned_be32((p->congested ? BTH_BECN << 24 : 0) | (p->dest_qpn & SXRC_24_BITS),
+			   headers + 4);
 	headers[8] = p->ack_request ? BTH_ACK_REQUEST : 0;
 	put_unaligned_be24(p->psn, headers + 9);
 	build_extensions(p, sxrc_packet_info(p)->layout, headers + SXRC_BTH_SIZE);

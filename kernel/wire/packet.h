@@ -18,6 +18,14 @@
 #define SXRC_MULTICAST_QPN	0xffffff
 #define SXRC_DEFAULT_PKEY	0xffff
 #define SXRC_RDM_VERSION	1
+#define SXRC_HELLO_QPN		0		/* RoCE has no QP 0: others drop it in silence */
+#define SXRC_BITMAP_BITS	128
+
+/* What a device announces in a HELLO. docs/extensions.md specifies each. */
+enum sxrc_feature {
+	SXRC_FEATURE_SELECTIVE	= BIT(0),
+	SXRC_FEATURE_ECN	= BIT(1),
+};
 
 /* The AETH's syndrome: a kind in the top bits, and a code in the low five. */
 enum sxrc_syndrome {
@@ -60,6 +68,7 @@ struct sxrc_packet {
 	u8 opcode;
 	bool solicited;
 	bool ack_request;
+	bool congested;		/* BECN */
 
 	/* The rest is valid where the opcode's layout has the header. */
 	u8 placement, level;	/* FETH */
@@ -79,9 +88,16 @@ struct sxrc_packet {
 			u64 operand;	/* to swap in, to add, or the original */
 			u64 compare;
 		};
-		struct {	/* reliable datagrams */
+		struct {	/* sxrc's own opcodes */
 			u64 cookie;
-			u32 base_psn;
+			union {
+				u32 base_psn;
+				u32 features;
+				struct {
+					u16 held;	/* packets with payload */
+					u16 reach;	/* PSNs, up to the last held */
+				};
+			};
 			union {
 				u64 nonce;
 				u64 bitmap[2];
@@ -103,6 +119,11 @@ static inline bool sxrc_packet_has(const struct sxrc_packet *p, u32 layout)
 static inline u32 sxrc_padding(u32 length)
 {
 	return -length & 3;
+}
+
+static inline bool sxrc_bitmap_has(const u64 *bitmap, u32 index)
+{
+	return index < SXRC_BITMAP_BITS && bitmap[index / 64] >> index % 64 & 1;
 }
 
 /* A FLUSH asks for one placement or both, of a range or of the whole region. */

@@ -33,7 +33,7 @@ test_reach() {
 		assert_fails CAP_NET_ADMIN as_server_nobody $command
 	done
 	assert_eq "$(as_server_nobody show)" \
-		'sxrc0: netdev eth0 port active loopback wire gso off faults 1'
+		'sxrc0: netdev eth0 port active loopback wire gso off faults 1 recovery selective'
 	assert_eq "$(as_server_nobody fault show sxrc0)" \
 		'1: delay 5 qp 32 opcode send rate 0.5 seed 3 matched 0 hits 0'
 	assert_eq "$(as_server_nobody -j why sxrc0)" '[]'

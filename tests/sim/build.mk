@@ -8,7 +8,7 @@ SIM_MIN_COVERAGE := 95
 
 SIM_ENGINE := $(wildcard kernel/transport/*.c kernel/wire/*.c) \
 	$(addprefix kernel/mem/,access.c cursor.c region.c ring.c) \
-	$(addprefix kernel/runtime/,queue.c schedule.c)
+	$(addprefix kernel/runtime/,hello.c pipe.c queue.c schedule.c window.c)
 SIM_WORLD := $(filter-out %/main.c,$(wildcard tests/sim/*.c))
 SIM_TESTS := $(SIM_WORLD) tests/sim/main.c $(wildcard tests/sim/cases/*.c)
 

@@ -2,7 +2,7 @@
 /* The engine's surroundings, but for memory. They also check how it uses them. */
 #include <arpa/inet.h>
 
-#include "qp.h"
+#include "network.h"
 
 static struct qp *qp_of(struct sxrc_engine *e)
 {
@@ -108,6 +108,48 @@ bool sxrc_env_find_path(struct sxrc_engine *e, u32 ah, struct sxrc_path *path)
 		}
 	}
 	return false;
+}
+
+struct kept {
+	struct sxrc_early early;
+	struct sxrc_packet packet;
+	struct sxrc_path path;
+	u8 payload[];
+};
+
+struct sxrc_early *sxrc_env_keep(struct sxrc_engine *e, const struct sxrc_descriptor *d)
+{
+	struct sxrc_cursor payload = d->payload;
+	struct kept *kept;
+
+	if (chance(network.hold_failure))
+		return NULL;
+	kept = malloc(sizeof(*kept) + d->packet.length);
+	kept->packet = d->packet;
+	kept->path = *d->path;
+	sxrc_cursor_read(&payload, kept->payload, d->packet.length);
+	qp_of(e)->held += d->packet.count;
+	return &kept->early;
+}
+
+void sxrc_env_unpack(struct sxrc_early *early, struct sxrc_outgoing *room)
+{
+	struct kept *kept = container_of(early, struct kept, early);
+
+	room->spans[0] = sxrc_span_of(kept->payload, kept->packet.length);
+	room->desc = (struct sxrc_descriptor) {
+		.packet = kept->packet,
+		.payload = sxrc_cursor_at(room->spans),
+		.path = &kept->path,
+	};
+}
+
+void sxrc_env_discard(struct sxrc_engine *e, struct sxrc_early *early)
+{
+	struct kept *kept = container_of(early, struct kept, early);
+
+	qp_of(e)->held -= kept->packet.count;
+	free(kept);
 }
 
 u64 sxrc_env_random(struct sxrc_engine *e)

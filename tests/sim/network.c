@@ -39,8 +39,12 @@ void network_randomise(void)
 	network.max_packets = 1 << random_below(7);
 	network.scheduled = chance(40);
 	network.congestion = chance(70) ? 0 : chance(20) ? 100 : random_between(1, 50);
+	network.direct = chance(15);
+	network.marking = chance(70) ? 0 : random_between(1, 30);
 	if (chance(15))
 		return;
+	network.refusal = chance(70) ? 0 : random_between(1, 30);
+	network.hold_failure = chance(70) ? 0 : random_between(1, 30);
 	network.loss = chance(80) ? random_between(1, 25) : 0;
 	network.duplication = chance(60) ? random_between(1, 25) : 0;
 	network.reordering = chance(60) ? random_between(1, 40) : 0;
@@ -49,13 +53,14 @@ void network_randomise(void)
 
 bool network_is_faultless(void)
 {
-	return !network.loss && !network.duplication && !network.reordering;
+	return !network.loss && !network.duplication && !network.reordering && !network.refusal;
 }
 
 static struct qp *destination(const struct sxrc_path *path, u32 qpn)
 {
 	for (u32 i = 0; i < qp_count; i++)
-		if (qps[i]->e.qpn == qpn && !memcmp(qps[i]->gid, path->local, SXRC_GID_SIZE))
+		if ((qps[i]->e.qpn == qpn || qpn == SXRC_HELLO_QPN) &&
+		    !memcmp(qps[i]->gid, path->local, SXRC_GID_SIZE))
 			return qps[i];
 	return NULL;
 }
@@ -66,13 +71,23 @@ static void trace_packet(u32 qpn, const char *verb, const struct sxrc_packet *p)
 		  sxrc_packet_info(p)->name, p->psn, p->count, p->length, p->syndrome);
 }
 
+static void send_hello(const struct sxrc_path *path, struct sxrc_packet p);
+
 static void deliver(struct qp *to, struct sxrc_descriptor *d)
 {
+	struct sxrc_packet reply;
+
 	if (!to)
 		to = destination(d->path, d->packet.dest_qpn);
 	if (!to || to->deaf)
 		return;
 	trace_packet(to->e.qpn, "gets", &d->packet);
+	if (sxrc_packet_info(&d->packet)->service == SXRC_DEVICE &&
+	    d->packet.dest_qpn == SXRC_HELLO_QPN) {
+		if (pipes_hear(to, d->path, &d->packet, &reply))
+			send_hello(d->path, reply);
+		return;
+	}
 	to->e.now = sim_now;
 	sxrc_engine_receive(&to->e, d);
 	qp_wake(to, SXRC_WAKE_OTHER);
@@ -96,7 +111,9 @@ int network_deliver_bytes(struct qp *to, const struct sxrc_path *path, const u8 
 static void land(struct flight *f, struct qp *to)
 {
 	struct sxrc_span span = sxrc_span_of(f->bytes, f->size);
-	struct sxrc_descriptor d = { f->burst, sxrc_cursor_at(&span), &f->path, false };
+	struct sxrc_descriptor d = {
+		.packet = f->burst, .payload = sxrc_cursor_at(&span), .path = &f->path,
+	};
 	u32 outer;
 
 	if (f->burst.count) {
@@ -161,6 +178,12 @@ static void launch(struct flight *f)
 		TAILQ_INSERT_HEAD(&flights, f, link);
 }
 
+static void send_hello(const struct sxrc_path *path, struct sxrc_packet p)
+{
+	if (!chance(network.loss))
+		launch(serialise((struct sxrc_descriptor) { .packet = p, .path = path }));
+}
+
 static bool is_lost(const struct qp *from, const struct sxrc_packet *p)
 {
 	if (!chance(network.loss) && !(network.drops && network.drops(from, p)))
@@ -223,18 +246,34 @@ void network_inject(const struct qp *from, struct qp *to, struct sxrc_packet p, 
 	p.dest_qpn = to->e.qpn;
 	p.src_qpn = from->e.qpn;
 	p.pkey = p.pkey ?: SXRC_DEFAULT_PKEY;
-	land(serialise((struct sxrc_descriptor) { p, sxrc_cursor_at(&span), &path, false }), to);
+	land(serialise((struct sxrc_descriptor) {
+		.packet = p, .payload = sxrc_cursor_at(&span), .path = &path,
+	}), to);
 }
 
 void network_send(struct qp *from, const struct sxrc_descriptor *d)
 {
+	struct sxrc_descriptor sent = *d;
+	struct sxrc_path path = *d->path;
+	struct sxrc_packet hello;
+
 	CHECK(d->packet.count);
 	from->last_sent = d->packet;
 	trace_packet(from->e.qpn, "sends", &d->packet);
+	if (network.carry) {
+		network.carry(from, d);
+		return;
+	}
+
+	sent.path = &path;
+	if (sxrc_pipe_wants_marks(d))
+		path.traffic_class |= chance(network.marking) ? SXRC_ECN_BITS : SXRC_ECN_CAPABLE;
 	if (chance(network.unserialised))
-		send_burst(from, d);
+		send_burst(from, &sent);
 	else
-		send_packets(from, d);
+		send_packets(from, &sent);
+	if (pipes_ask(from, d, &hello))
+		send_hello(d->path, hello);
 }
 
 static struct flight *first_arrived(const struct qp *to)

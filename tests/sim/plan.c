@@ -34,7 +34,8 @@ static struct request *add(struct plan *plan, u8 opcode, u32 length)
 	r->target = &plan->targets[random_below(plan->target_count)];
 	r->length = length;
 	r->local = buffer_new(plan->pair.a->e.pd, length);
-	plan->messages += !local && opcode != SXRC_WR_FLUSH;
+	plan->messages += !local && opcode != SXRC_WR_FLUSH && opcode != SXRC_WR_READ;
+	plan->reads += opcode == SXRC_WR_READ;
 	r->messages = plan->messages;
 	r->wqe = (struct sxrc_send_wqe) {
 		.wr_id = plan->count++,

@@ -41,7 +41,7 @@ struct plan {
 	const struct request *failing;
 	enum sxrc_reason refusal;	/* the responder's view of that failure */
 
-	u32 messages;
+	u32 messages, reads;		/* a READ may arrive in pieces, so those count apart */
 	u32 read_start, read_end;	/* what has been read since the last fence */
 	bool fence_next;
 };

@@ -50,6 +50,7 @@ static void assign_gid(struct qp *qp)
 	static const u8 ipv6[SXRC_GID_SIZE] = { 0x20, 0x01, 0x0d, 0xb8 };
 
 	memcpy(qp->gid, use_ipv6 ? ipv6 : ipv4, SXRC_GID_SIZE);
+	qp->gid[SXRC_GID_SIZE - 2] += qp->e.qpn >> 8;
 	qp->gid[SXRC_GID_SIZE - 1] = qp->e.qpn;
 }
 
@@ -150,6 +151,8 @@ void qp_set_state(struct qp *qp, enum ib_qp_state state)
 void qp_wake(struct qp *qp, enum sxrc_wake cause)
 {
 	qp->wakes |= cause;
+	if (!qp->runnable && network.on_wake)
+		network.on_wake(qp);
 	qp->runnable = true;
 }
 
@@ -180,9 +183,10 @@ struct sxrc_path qp_path(const struct qp *from, const struct qp *to)
 
 static void connect_to(struct qp *qp, struct qp *peer, u32 mtu)
 {
+	struct sxrc_path path = qp_path(qp, peer);
+
 	if (!qp->e.info->datagram)
 		qp->e.attr = (struct sxrc_attributes) {
-			.path = qp_path(qp, peer),
 			.dest_qpn = peer->e.qpn,
 			.mtu = mtu,
 			.rights = ALL_RIGHTS,
@@ -195,6 +199,7 @@ static void connect_to(struct qp *qp, struct qp *peer, u32 mtu)
 		};
 	else
 		qp->e.link_mtu = mtu;
+	CHECK(qp->e.info->datagram || sxrc_engine_set_path(&qp->e, &path));
 	qp_start(qp);
 	peer->e.responder.expected_psn = qp->e.sq.psn;
 }

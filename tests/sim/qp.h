@@ -11,14 +11,14 @@
 #include "runtime/queue.h"
 #include "runtime/schedule.h"
 
-#define MAX_QPS		64
+#define MAX_QPS		2048
 #define SQ_DEPTH	32
 #define RQ_DEPTH	256
 #define CQ_DEPTH	256
 #define USUAL_DEPTH	16	/* of READs and atomics */
 #define MAX_INLINE	300
 #define QKEY		0x11223344
-#define REASONS		(SXRC_REASON_PEER_RESTARTED + 1)
+#define REASONS		(SXRC_REASON_QUEUE_FULL + 1)
 
 struct cq {
 	u32 producer, consumer;
@@ -63,10 +63,16 @@ struct qp {
 	u64 timer_at;
 	bool ringing;		/* its program has seen the flag, and is about to ring */
 
+	bool awaits_link;
+	u64 link_frees_at;
+	u32 held;		/* packets that the engine holds */
+
+	bool foreign;		/* its device answers no HELLO */
 	bool deaf;		/* the network drops all that is sent to it */
 	struct sxrc_packet last_sent;
 
 	u64 counters[SXRC_NUM_COUNTERS];
+	u32 settlements;
 	u32 events[32];
 	u32 reasons[REASONS];
 	char *explanations[REASONS];	/* the first of each */

@@ -4,7 +4,7 @@
 #define KEY_TAG		0x5a
 #define FIRST_IOVA	0x7f0000000000ULL
 
-static struct region *regions[4096];
+static struct region *regions[8192];
 static u32 region_count;
 
 void regions_reset(void)

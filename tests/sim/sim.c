@@ -36,11 +36,18 @@ void sim_begin(const char *name, u64 seed)
 	__sanitizer_set_death_callback(print_replay);
 	regions_reset();
 	qps_reset();
+	pipes_reset();
 	network_reset();
 }
 
 void sim_end(void)
 {
+	network.on_wake = NULL;
+	for (u32 i = 0; i < qp_count; i++) {
+		sxrc_engine_release(&qps[i]->e);
+		CHECK(!qps[i]->held);
+	}
+	pipes_check_empty();
 	network_reset();
 	while (allocated)
 		free(allocations[--allocated]);

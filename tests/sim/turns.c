@@ -32,10 +32,29 @@ bool sxrc_env_link_is_full(struct sxrc_engine *e)
 	return chance(network.congestion);
 }
 
-void sxrc_env_transmit(struct sxrc_engine *e, struct sxrc_descriptor *d)
+bool sxrc_env_await_link(struct sxrc_engine *e)
 {
+	qp_of(e)->awaits_link = chance(80);
+	qp_of(e)->link_frees_at = sim_now + random_between(1, 200) * US;
+	return qp_of(e)->awaits_link;
+}
+
+/* A queue that refuses a descriptor may have taken its first packets. */
+bool sxrc_env_transmit(struct sxrc_engine *e, struct sxrc_descriptor *d)
+{
+	bool refused = chance(network.refusal);
+	u32 taken = refused ? random_below(d->packet.count) : d->packet.count;
+	struct sxrc_descriptor part = *d;
+
 	sent += d->packet.count;
-	network_send(qp_of(e), d);
+	d->refused_psn = (d->packet.psn + taken) & SXRC_24_BITS;
+	if (refused)
+		sim_trace("QP %u has PSN %u refused by its link", e->qpn, d->refused_psn);
+	if (refused && taken)
+		sxrc_descriptor_slice(&part, 0, taken);
+	if (taken)
+		network_send(qp_of(e), &part);
+	return !refused;
 }
 
 void sxrc_env_set_timer(struct sxrc_engine *e, u64 time)
@@ -60,9 +79,13 @@ static void wake_if_due(struct qp *qp)
 		qp->timer_at = SXRC_NEVER;
 		qp_wake(qp, SXRC_WAKE_TIMER);
 	}
+	if (qp->awaits_link && qp->link_frees_at <= sim_now && chance(70)) {
+		qp->awaits_link = false;
+		qp_wake(qp, SXRC_WAKE_OTHER);
+	}
 }
 
-static void scheduled_turn(struct qp *qp, struct sxrc_turns *turns)
+void turns_take(struct qp *qp, struct sxrc_turns *turns)
 {
 	int budget = turns->budget;
 	u32 wakes = qp->wakes;
@@ -90,7 +113,7 @@ static void scheduled_run(void)
 	for (u32 i = 0; i < qp_count; i++) {
 		wake_if_due(qps[i]);
 		if (qps[i]->runnable && chance(70))
-			scheduled_turn(qps[i], &turns);
+			turns_take(qps[i], &turns);
 	}
 }
 
@@ -135,6 +158,8 @@ u64 turns_next(const struct qp *qp)
 {
 	if (qp->runnable || qp->ringing || sxrc_ring_producer(&qp->sq) != qp->posted)
 		return sim_now;
+	if (qp->awaits_link)
+		return min(qp->link_frees_at, qp->timer_at);
 	return network.scheduled ? qp->timer_at : sxrc_engine_deadline(&qp->e);
 }
 

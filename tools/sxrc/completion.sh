@@ -40,7 +40,8 @@ _sxrc_choices() {
 	*:qp) _sxrc_qps "$device" ;;
 	*:set:loopback) echo direct wire ;;
 	*:set:gso) echo auto on off ;;
-	*:set:*) _sxrc_unused 'loopback gso' "$@" ;;
+	*:set:recovery) echo selective go-back-n ;;
+	*:set:*) _sxrc_unused 'loopback gso recovery' "$@" ;;
 	2:why:* | 3:inject:qp-error | 3:inject:*-overrun) echo qp ;;
 	2:inject:*) echo qp-error {send,recv}-cq-overrun port-{down,up} device-fatal ;;
 	*:fault:nak) echo sequence invalid access operation invalid-rd ;;
@@ -49,7 +50,7 @@ _sxrc_choices() {
 			READ{,_RESPONSE} ACK ATOMIC_{ACK,WRITE} COMPARE_SWAP FETCH_ADD FLUSH
 		;;
 	*:fault:delay | *:fault:nth | *:fault:rate | *:fault:seed) ;;
-	3:fault:*) [[ $2 != add ]] || echo drop delay duplicate reorder corrupt rnr nak ;;
+	3:fault:*) [[ $2 != add ]] || echo drop delay duplicate reorder corrupt mark rnr nak ;;
 	*:fault:*) _sxrc_unused 'qp opcode nth rate seed' "$@" ;;
 	*:trace:*)
 		_sxrc_unused 'qp --svg --html' "$@"

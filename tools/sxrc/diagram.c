@@ -149,6 +149,7 @@ static void mark_fault(struct row *row, enum sxrc_fault_action action)
 		[SXRC_FAULT_DUPLICATE]	= { "duplicated", FATE_ARRIVES, 2 },
 		[SXRC_FAULT_RNR]	= { NULL,	  FATE_ARRIVES, 0 },
 		[SXRC_FAULT_NAK]	= { NULL,	  FATE_ARRIVES, 0 },
+		[SXRC_FAULT_MARK]	= { "marked",	  FATE_ARRIVES, 1 },
 	};
 
 	if (action >= ARRAY_SIZE(effects))

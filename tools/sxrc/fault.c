@@ -198,7 +198,7 @@ const struct command fault_command = {
 	"\n"
 	"Rules apply to packets as DEV receives them.\n"
 	"\n"
-	"ACTION := drop | delay MS | duplicate | reorder | corrupt | rnr | nak CODE\n"
+	"ACTION := drop | delay MS | duplicate | reorder | corrupt | mark | rnr | nak CODE\n"
 	"CODE   := sequence | invalid | access | operation | invalid-rd\n"
 	"\n"
 	"  qp N          only packets to this QP\n"

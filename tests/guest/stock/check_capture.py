@@ -14,8 +14,8 @@ from scapy.packet import Packet, raw
 from scapy.utils import rdpcap
 
 XRC_OPCODES = range(0xA0, 0xB8)
-UD_SEND_ONLY = 0x64
-MANAGEMENT_QP = 1
+# rdma_cm's datagrams, HELLO and its reply, each with its QP.
+BESIDE_TRAFFIC = ((0x64, 1), (0xC8, 0), (0xC9, 0))
 
 
 def ipv6_icrc(packet: Packet) -> bytes:
@@ -46,8 +46,7 @@ def problems(packets: list[Packet], arguments: argparse.Namespace) -> list[str]:
             found.append(f"packet {number} has the wrong IP version")
         if not icrc_is_correct(packet):
             found.append(f"packet {number} has a wrong ICRC")
-        if bth.opcode not in XRC_OPCODES and (bth.opcode, bth.dqpn) != (UD_SEND_ONLY,
-                                                                        MANAGEMENT_QP):
+        if bth.opcode not in XRC_OPCODES and (bth.opcode, bth.dqpn) not in BESIDE_TRAFFIC:
             found.append(f"packet {number} has opcode {bth.opcode:#x}, which is not XRC")
 
     # Only segmentation gives a RoCEv2 packet a UDP checksum.

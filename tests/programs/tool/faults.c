@@ -464,7 +464,7 @@ static void refusals(void)
 {
 	static const struct sxrcdv_fault_attr invalid[] = {
 		{ .action = 0 },
-		{ .action = SXRCDV_FAULT_NAK + 1 },
+		{ .action = SXRCDV_FAULT_MARK + 1 },
 		{ .action = SXRCDV_FAULT_DELAY },
 		{ .action = SXRCDV_FAULT_DELAY, .delay_ms = 60001 },
 		{ .action = SXRCDV_FAULT_DROP, .delay_ms = 1 },

@@ -35,7 +35,7 @@ DIRECTED(strangers_are_dropped)
 	other.opcode = SXRC_PREFIX_UD | SXRC_SEND_ONLY;
 	drops(p, other, SXRC_COUNT_DROP_QP_TYPE);
 	other.opcode = SXRC_CONGESTION_NOTIFICATION;
-	drops(p, other, SXRC_COUNT_CNP);
+	drops((struct pair) { qp_new(SXRC_RC), p.b }, other, SXRC_COUNT_CNP);
 
 	/* A limited member of the default partition is no stranger. */
 	send.pkey = 0x7fff;

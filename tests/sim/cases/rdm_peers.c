@@ -115,7 +115,7 @@ DIRECTED(restarted_receiver)
 	post_receive(p.b, 8);
 	post(p, SXRC_WR_SEND, 8);
 	EXPECT_OK(&p.b->rq->cq);
-	run_for(10 * MS);
+	run_for(100 * MS);
 	post(p, SXRC_WR_SEND, 5);
 	restart(p.b);
 	p.a->deaf = false;
@@ -333,7 +333,7 @@ DIRECTED(only_the_lost_message_is_repeated)
 		CHECK_EQ(await(&p.a->cq)->wr_id, i < 5 ? i : i < 19 ? i + 1 : 5);
 	CHECK_EQ(COUNTER(p.a, RETRANSMITTED), 1);
 	CHECK(sim_now - start < MS);
-	CHECK(only_flow(p.a)->window.size <= SXRC_RDM_SPAN / 2);
+	CHECK(only_flow(p.a)->share.window < 64);
 }
 
 DIRECTED(sender_stays_within_the_bitmap)

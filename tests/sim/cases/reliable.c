@@ -33,8 +33,7 @@ static const u8 wc_opcodes[] = {
 
 static u64 messages_executed(const struct qp *qp)
 {
-	return COUNTER(qp, RX_SENDS) + COUNTER(qp, RX_WRITES) + COUNTER(qp, RX_READS) +
-	       COUNTER(qp, RX_ATOMICS);
+	return COUNTER(qp, RX_SENDS) + COUNTER(qp, RX_WRITES) + COUNTER(qp, RX_ATOMICS);
 }
 
 static void check_success(const struct plan *plan, const struct request *r)
@@ -77,7 +76,8 @@ static void check_completion(struct program *p, const struct sxrc_cqe *cqe)
 	if (cqe->reason) {
 		p->failed = true;
 		CHECK_EQ(plan->pair.a->e.state, IB_QPS_ERR);
-		if (!r->outcome)
+		/* The pieces of a READ before the one that is refused have been placed. */
+		if (!r->outcome || (r->wqe.opcode == SXRC_WR_READ && r == plan->failing))
 			region_accept(r->local.region);
 		return;
 	}
@@ -209,8 +209,12 @@ static void check_end(struct program *p)
 	CHECK_EQ(b->e.state == IB_QPS_ERR, !!plan->refusal);
 	if (plan->refusal)
 		CHECK(b->reasons[plan->refusal]);
-	if (!plan->failing)
+	if (!plan->failing) {
 		CHECK_EQ(messages_executed(b), plan->messages);
+		CHECK(network.direct ? COUNTER(b, RX_READS) == plan->reads :
+				       COUNTER(b, RX_READS) >= plan->reads);
+	}
+	CHECK(!a->e.share.charged && !a->e.share.queued);
 	if (network_is_faultless() && !COUNTER(b, OUT_OF_BUFFER))
 		CHECK_EQ(COUNTER(a, RETRANSMITTED), 0);
 }
@@ -245,6 +249,11 @@ static void simulate(struct pair pair, bool both_ways, bool with_failure)
 
 	network_randomise();
 	loss = network.loss;
+	/* Either end may be another kind of device, or be told to recover like one. */
+	for (u32 i = 0; i < qp_count; i++) {
+		qps[i]->foreign = !network.direct && chance(15);
+		qps[i]->e.go_back_n = qps[i]->foreign || chance(10);
+	}
 	pair_connect(pair, chance(90) ? 256 : 256 << random_below(5));
 	programs[0] = start(pair, with_failure);
 	if (both_ways)

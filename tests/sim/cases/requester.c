@@ -289,6 +289,10 @@ DIRECTED(ack_cannot_complete_a_read)
 	struct pair p = waiting_for(SXRC_WR_READ, 8);
 
 	inject_response(p, SXRC_ACK, 0, SXRC_ACK_NO_CREDITS, 0);
+	/* The response might only be late. */
+	EXPECT_NOTHING(&p.a->cq);
+	CHECK_EQ(COUNTER(p.a, IMPLIED_NAK), 0);
+	run_for(10 * MS);
 	EXPECT_NOTHING(&p.a->cq);
 	CHECK_EQ(COUNTER(p.a, IMPLIED_NAK), 1);
 }
@@ -320,11 +324,13 @@ DIRECTED(window_bounds_what_is_in_flight)
 {
 	struct pair p = waiting_for(SXRC_WR_WRITE, 300 * MTU);
 
-	CHECK(COUNTER(p.a, TX_PACKETS) > SXRC_MAX_WINDOW / 2);
-	CHECK(COUNTER(p.a, TX_PACKETS) <= SXRC_MAX_WINDOW);
+	CHECK(COUNTER(p.a, TX_PACKETS) > 32 && COUNTER(p.a, TX_PACKETS) <= 64);
+	CHECK_EQ(p.a->e.share.window, 64);
 	p.b->deaf = false;
+	while (!COUNTER(p.a, RX_PACKETS))
+		run_for(LATENCY);
+	CHECK(p.a->e.share.window < 64);
 	EXPECT_OK(&p.a->cq);
-	CHECK(p.a->e.requester.window.size < SXRC_MAX_WINDOW);
 }
 
 static bool drops_first_response(const struct qp *from, const struct sxrc_packet *p)

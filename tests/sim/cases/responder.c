@@ -245,6 +245,7 @@ DIRECTED(late_packet_beats_the_nak)
 	struct sxrc_packet late = forge(p, chance(50) ? SXRC_WRITE_ONLY : SXRC_READ_REQUEST, 0);
 	struct sxrc_packet early;
 
+	p.b->e.go_back_n = true;
 	late.dma_length = 0;
 	early = late;
 	early.psn = (late.psn + 1) & SXRC_24_BITS;
@@ -261,6 +262,7 @@ DIRECTED(late_packets_leave_a_gap)
 	struct sxrc_packet packet = forge(p, SXRC_WRITE_ONLY, 0);
 	u32 first = packet.psn;
 
+	p.b->e.go_back_n = true;
 	for (u32 i = 0; i < ARRAY_SIZE(order); i++) {
 		packet.psn = (first + order[i]) & SXRC_24_BITS;
 		inject(p, packet);
@@ -274,6 +276,7 @@ DIRECTED(gap_closes_before_the_nak)
 	struct pair p = reliable_pair();
 	struct sxrc_packet first = forge(p, SXRC_WRITE_ONLY, 0), second;
 
+	p.b->e.go_back_n = chance(50);
 	first.dma_length = 0;
 	second = first;
 	second.psn = (first.psn + 1) & SXRC_24_BITS;

@@ -8,7 +8,19 @@ $(BENCH_PROGRAMS): $(BUILD)/tests/bench_%: $(BUILD)/obj/tests/slow/bench/%.o \
 	@mkdir -p $(@D)
 	$(CC) $(LDFLAGS) -o $@ $^ $(VERBS_TEST_LIBS)
 
-.PHONY: bench cost
+.PHONY: bench bench-congestion cost
+CONGESTION_ROWS = $(BUILD)/results/$(or $(K),6.12)/congestion
+
+bench-congestion:
+	@scripts/need build guest test bench
+	@tests/run -k $(or $(K),6.12) -r --count-instructions -s bench congestion
+	@printf '%s\n' '| Link | TCP | Operation | 1 QP | 8 QPs | 64 QPs |' '|---|---|---|---|---|---|'
+	@cat $(CONGESTION_ROWS)/link_*/rows
+	@printf '%s\n' '' '| Sharing 20 Mbit/s | Result |' '|---|---|'
+	@cat $(CONGESTION_ROWS)/sharing_*/rows
+	@printf '%s\n' '' '| Link | Work and QPs | rxe alone | sxrc asks | rxe asks |' '|---|---|---|---|---|'
+	@cat $(CONGESTION_ROWS)/rxe/rows
+
 cost:
 	@scripts/need build guest test
 	@tests/run -k $(or $(K),6.12) -r --count-instructions -s bench cost

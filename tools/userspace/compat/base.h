@@ -23,6 +23,8 @@ typedef __u64 u64;
 typedef __s32 s32;
 typedef __s64 s64;
 
+#define U16_MAX		0xffffU
+#define U32_MAX		(~0U)
 #define U64_MAX		(~0ULL)
 #define KTIME_MAX	0x7fffffffffffffffLL
 #define NSEC_PER_USEC	1000L
@@ -32,6 +34,7 @@ typedef __s64 s64;
 #define __printf(f, a)		__attribute__((format(printf, f, a)))
 #define __always_unused		__attribute__((__unused__))
 #define __packed		__attribute__((__packed__))
+#define ____cacheline_aligned_in_smp
 #define fallthrough		__attribute__((__fallthrough__))
 #define BIT(n)			(1UL << (n))
 #define ARRAY_SIZE(a)		(sizeof(a) / sizeof(*(a)))
@@ -39,6 +42,10 @@ typedef __s64 s64;
 #define DIV_ROUND_UP(n, d)	(((n) + (d) - 1) / (d))
 #define min(a, b)		({ typeof(a) _a = (a); typeof(b) _b = (b); _a < _b ? _a : _b; })
 #define max(a, b)		({ typeof(a) _c = (a); typeof(b) _d = (b); _c > _d ? _c : _d; })
+#define min3(a, b, c)		min(min(a, b), c)
+#define max3(a, b, c)		max(max(a, b), c)
+#define div_u64(n, d)		((u64)(n) / (u32)(d))
+#define rounddown_pow_of_two(n)	(1U << (31 - __builtin_clz(n)))
 #define clamp(n, low, high)	min(max(n, low), high)
 #define min_t(type, a, b)	min((type)(a), (type)(b))
 #define max_t(type, a, b)	max((type)(a), (type)(b))
@@ -58,6 +65,7 @@ typedef __s64 s64;
 #define xchg(p, value)		__atomic_exchange_n(p, value, __ATOMIC_RELAXED)
 
 #define atomic_t		int
+#define atomic_xchg(v, n)	xchg(v, n)
 #define atomic_dec(v)		((void)--*(v))
 #define atomic_set_release(v, n) (*(v) = (n))
 #define atomic_cmpxchg(v, old, n) __sync_val_compare_and_swap(v, old, n)

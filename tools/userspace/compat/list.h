@@ -27,6 +27,16 @@ static inline void list_add_tail(struct list_head *node, struct list_head *head)
 	head->prev = node;
 }
 
+static inline void list_add(struct list_head *node, struct list_head *head)
+{
+	list_add_tail(node, head->next);
+}
+
+static inline bool list_is_singular(const struct list_head *head)
+{
+	return !list_empty(head) && head->next == head->prev;
+}
+
 static inline void list_del_init(struct list_head *node)
 {
 	node->prev->next = node->next;
@@ -46,6 +56,7 @@ static inline void list_move(struct list_head *node, struct list_head *head)
 	list_add_tail(node, head->next);
 }
 
+#define list_entry(node, type, member) container_of(node, type, member)
 #define list_first_entry(head, type, member) container_of((head)->next, type, member)
 #define list_first_entry_or_null(head, type, member) \
 	(list_empty(head) ? NULL : list_first_entry(head, type, member))

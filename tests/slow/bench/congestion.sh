@@ -1,0 +1,159 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# shellcheck shell=bash
+#
+# Goodput through a slow switch, beside TCP and rxe. The guest's clock counts instructions,
+# so the host's load does not matter. Each test writes its rows of the tables that
+# 'make bench-congestion' prints, and fails if a row falls short of docs/congestion.md.
+
+on none
+time_limit 86400
+
+declare -gA QUEUES=(
+	[shallow]='tbf rate 20mbit burst 5k limit 32k'
+	[deep]='tbf rate 20mbit burst 5k limit 256k'
+	[reordering]='netem rate 20mbit delay 2ms reorder 5%'
+	[lossy]='netem rate 20mbit delay 5ms loss 1%'
+	[long]='netem rate 60mbit delay 25ms limit 10000'
+)
+
+use_link() {
+	local words
+
+	read -ra words <<<"${QUEUES[$1]}"
+	switch_queue "${words[@]}"
+	export BYTES=$((8 << 20))
+	[[ $1 != long ]] || BYTES=$((32 << 20))
+}
+
+row() {
+	local IFS='|'
+
+	echo "|$*|" | sed 's/|/ | /g; s/^ //; s/ $//' | tee -a "$TEST_DIR/rows"
+}
+
+# holds 'AWK-CONDITION': note it if not, so that the other rows still run.
+holds() {
+	awk "BEGIN { exit !($1) }" || echo "$1" >>short
+}
+
+all_held() {
+	[[ ! -e short ]] || fail "these do not hold: $(<short)"
+}
+
+tcp_goodput() {
+	pair tcp:5201 iperf3 -s -1 -- iperf3 -c "$SERVER_ADDR" -t "${1:-4}" -O "${2:-2}" -f k
+	awk '/receiver/ { printf "%.1f", $(NF - 2) / 1000 }' client.out
+}
+
+# load OPERATION QPS: set GOODPUT, and COST to the data packets sent for each one needed.
+load() {
+	local sender=CLIENT size=65536 before
+
+	[[ $1 != read ]] || sender=SERVER
+	[[ $1 != read || $2 != 1 ]] || size=1048576
+	[[ $1 != datagram ]] || size=1024
+	before=$(packets_sent "$sender")
+	GOODPUT=$(timeout 60 verbs_load "$1" "$2" "$size" 2>>load.out) || GOODPUT=0
+	COST=$(awk "BEGIN { printf \"%.2f\", ($(packets_sent "$sender") - $before) * 1024 / $BYTES }")
+}
+
+# Each cell is the worse of RC and XRC.
+measure_link() {
+	local tcp operation qps cells goodput cost
+
+	switch_up sxrc sxrc
+	use_link "$1"
+	tcp=$(tcp_goodput)
+	for operation in write send read; do
+		cells=()
+		for qps in 1 8 64; do
+			XRC=0 load "$operation" "$qps"
+			goodput=$GOODPUT cost=$COST
+			XRC=1 load "$operation" "$qps"
+			goodput=$(printf '%s\n' "$goodput" "$GOODPUT" | sort -n | head -n 1)
+			cost=$(printf '%s\n' "$cost" "$COST" | sort -n | tail -n 1)
+			holds "$goodput >= 0.85 * $tcp && $cost <= 1.15"
+			cells+=("$goodput ($cost)")
+		done
+		row "$1" "$tcp" "${operation^^}" "${cells[@]}"
+	done
+	load datagram 8
+	holds "$GOODPUT >= 0.85 * $tcp && $COST <= 1.15"
+	row "$1" "$tcp" datagrams '' "$GOODPUT ($COST)" ''
+	all_held
+}
+
+test_link_shallow() { measure_link shallow; }
+test_link_deep() { measure_link deep; }
+test_link_reordering() { measure_link reordering; }
+test_link_lossy() { measure_link lossy; }
+test_link_long() { measure_link long; }
+
+test_sharing_incast() {
+	local link host total jain
+
+	switch_up sxrc{,,,,,,,,}
+	for link in shallow deep; do
+		use_link "$link"
+		for host in {1..8}; do
+			switch_client "$host"
+			SECONDS_TO_RUN=9 verbs_load write 1 16384 >"host$host" &
+			sleep 0.05
+		done
+		wait
+		read -r total jain < <(awk '{ sum += $1; squares += $1 * $1 }
+			END { printf "%.1f %.2f\n", sum, sum * sum / 8 / squares }' host?)
+		holds "$total >= 0.85 * 20 && $jain >= 0.9"
+		row "Eight hosts to one, $link queue" "$total together, Jain index $jain"
+	done
+	all_held
+}
+
+test_sharing_with_tcp() {
+	local queue qps tcp rdma
+
+	switch_up sxrc sxrc
+	for queue in '32 KB queue' fq_codel; do
+		use_link shallow
+		[[ $queue != fq_codel ]] || tc -n switch qdisc add dev port0 parent 1:1 fq_codel
+		for qps in 1 8; do
+			SECONDS_TO_RUN=9 verbs_load write "$qps" 16384 >rdma &
+			tcp=$(tcp_goodput 6 3)
+			wait $!
+			rdma=$(<rdma)
+			holds "$tcp >= ($tcp + $rdma) / 4 && $rdma >= ($tcp + $rdma) / 4"
+			row "$qps QPs beside TCP, $queue" "sxrc $rdma, TCP $tcp"
+		done
+	done
+	all_held
+}
+
+# A goodput of zero is a failure or a minute's silence.
+test_rxe() {
+	local -A goodput=()
+	local links=(shallow deep reordering lossy long) works=('write 1' 'write 8' 'read 1' 'read 8')
+	local ends link work
+
+	for ends in 'rxe rxe' 'rxe sxrc' 'sxrc rxe'; do
+		switch_up "${ends% *}" "${ends#* }"
+		for link in "${links[@]}"; do
+			use_link "$link"
+			BYTES=$((BYTES / 4))
+			for work in "${works[@]}"; do
+				load "${work% *}" "${work#* }"
+				goodput[$ends $link $work]=$GOODPUT
+			done
+		done
+		topology_remove
+	done
+	for link in "${links[@]}"; do
+		for work in "${works[@]}"; do
+			set -- "${goodput[rxe rxe $link $work]}" "${goodput[rxe sxrc $link $work]}" \
+				"${goodput[sxrc rxe $link $work]}"
+			# Chance decides what is lost.
+			holds "$2 >= 0.9 * $1 && $3 >= 0.9 * $1"
+			row "$link" "${work^^}" "$@"
+		done
+	done
+	all_held
+}
