@@ -12,6 +12,8 @@
 /* A smaller window is in dispute, and every packet must count. */
 #define CALM_WINDOW	16
 
+#define SCRAMBLER	0x61c88647U
+
 void sxrc_pipe_init(struct sxrc_pipe *pipe)
 {
 	memset(pipe, 0, sizeof(*pipe));
@@ -62,6 +64,9 @@ static u64 pace(struct sxrc_pipe *pipe, u32 packets, u64 now)
 		pipe->next_at = 0;
 		return 0;
 	}
+	/* Hosts that all paused alike would come back together. The time's low bits are chance enough. */
+	if (sparse)
+		period = period / 2 + reciprocal_scale((u32)now * SCRAMBLER, period);
 	pipe->next_at = start + div_u64((u64)period * packets * SXRC_PACKET, w->size);
 	return sparse ? start : start - min_t(u64, start, BURST_TIME);
 }

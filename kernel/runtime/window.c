@@ -163,7 +163,7 @@ static void follow_clock(struct sxrc_window *w, u32 used, u64 now)
 /* In a round trip it gains a half, or else a sixteenth, but one packet at most once a queue shows. */
 static void grow(struct sxrc_window *w, u32 delivered, u32 used)
 {
-	u32 step = w->size / 16 + SXRC_PACKET / 128;
+	u32 step = w->size / 16 + SXRC_PACKET / 64;
 
 	if (w->size < w->threshold)
 		step = w->size / 2;

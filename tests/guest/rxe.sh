@@ -25,6 +25,7 @@ test_ud() {
 test_atomic() {
 	# perftest gives each end its peer's depth, so sxrc's must match rxe's.
 	perftest ib_atomic_bw RC 8 200
+	[[ $TOPOLOGY != *rxe=server ]] || verbs_congestion marks_need_agreement-rc
 }
 
 test_rdmacm() {

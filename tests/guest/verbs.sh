@@ -11,6 +11,7 @@ time_limit 240
 
 test_data_path() {
 	verbs_transfers
+	assert_no_retransmission
 	verbs_failures
 	verbs_datagrams
 }

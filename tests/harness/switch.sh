@@ -47,6 +47,7 @@ switch_client() {
 switch_queue() {
 	local port
 
+	expect_retransmissions
 	for ((port = 0; port < SWITCH_HOSTS; port++)); do
 		tc -n switch qdisc delete dev "port$port" root 2>/dev/null || true
 		tc -n switch qdisc add dev "port$port" root handle 1: "$@"

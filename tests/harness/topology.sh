@@ -29,6 +29,7 @@ netem() {
 	local end interface
 
 	[[ $TOPOLOGY == veth* ]] || fail "netem needs a veth topology"
+	expect_retransmissions
 	for end in SERVER CLIENT; do
 		interface=${end}_IF
 		if [[ $1 == off ]]; then

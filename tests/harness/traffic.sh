@@ -60,6 +60,27 @@ counter() {
 	echo "${BASH_REMATCH[1]}"
 }
 
+# The test makes packets vanish, or forges some, in a way that no counter shows.
+expect_retransmissions() {
+	: >"$SCRATCH/.retransmits"
+}
+
+# On a clean link, nothing is sent again unless a receiver was not ready, or dropped something.
+# This is checked after every test.
+assert_no_retransmission() {
+	local counters file resent=0
+
+	[[ ! -e $SCRATCH/.retransmits ]] || return 0
+	for counters in /sys/class/infiniband/*/ports/1/hw_counters; do
+		[[ ! -e $counters/retransmitted_packets ]] || ((resent += $(<"$counters/retransmitted_packets"))) || true
+	done
+	((resent)) || return 0
+	for file in /sys/class/infiniband/*/ports/1/hw_counters/{rnr_nak_retry_err,drop_*}; do
+		[[ ! -e $file || $(<"$file") == 0 ]] || return 0
+	done
+	fail "$resent packets were sent again on a clean link: $(rdma statistic show link)"
+}
+
 # Make the veth carry single packets, for captures and for loss.
 single_packets() {
 	server ethtool -K "$SERVER_IF" tx off >/dev/null

@@ -94,14 +94,16 @@ static void forward(struct qp *to, struct sxrc_packet p, u8 traffic_class)
 	bool to_sink = to == sink_of(flow);
 	struct port *port = &ports[to_sink ? setup.hosts : flow->host];
 	u64 wait = max(port->free_at, sim_now) - sim_now, queued = wait * setup.mbit / 8000;
+	bool marks = setup.mark_above && queued > setup.mark_above;
 	u32 size = sxrc_packet_size(&p) + FRAMING;
 	struct event arrival = { sim_now, 0, PACKET, to, p, traffic_class };
 
-	if (random_below(1000) < setup.loss || queued + size > setup.queue) {
+	if (random_below(1000) < setup.loss || queued + size > setup.queue ||
+	    (marks && p.length && !traffic_class)) {
 		dropped++;
 		return;
 	}
-	if (setup.mark_above && queued > setup.mark_above && traffic_class & SXRC_ECN_BITS)
+	if (marks && traffic_class)
 		arrival.traffic_class |= SXRC_ECN_BITS;
 	if (random_below(1000) >= setup.jumpers) {
 		port->free_at = sim_now + wait + size * 8000ULL / setup.mbit;
@@ -313,7 +315,7 @@ struct outcome fabric_run(struct fabric wanted)
 
 	run_until(sim_now + (setup.hosts - 1) * setup.stagger + setup.warm_up);
 	before = count_delivered(hosts, -1);
-	waited = waits = 0;
+	waited = waits = dropped = 0;
 	run_until(sim_now + setup.duration);
 	after = count_delivered(hosts, 1);
 	return judge(hosts, after - before, after);

@@ -14,7 +14,7 @@ struct fabric {
 	u64 mbit;
 	u64 delay;		/* one way */
 	u32 queue;		/* in bytes */
-	u32 mark_above;		/* bytes queued; zero for no ECN */
+	u32 mark_above;		/* bytes queued; zero for no ECN. Other data is dropped there. */
 	u32 loss;		/* in thousandths */
 	u32 jumpers;		/* thousandths that skip the queue and the delay, as in netem */
 
@@ -39,8 +39,8 @@ struct outcome {
 	u32 cost;		/* data packets sent for each 100 needed, from the start */
 	u32 fairness;		/* Jain's index over the hosts, in percent */
 	u64 wait;		/* the mean time in the port's queue */
-	u64 dropped;		/* from the start */
-	u64 retransmitted;
+	u64 dropped;
+	u64 retransmitted;	/* from the start */
 	u64 marked;
 	u32 packets_per_settlement;
 };

@@ -110,7 +110,7 @@ static void misdirected(void)
 	pair_close(&p);
 }
 
-/* What adapters send and sxrc does not: CNPs, MigReq clear, reserved bits set. */
+/* What adapters send: CNPs, MigReq clear, reserved bits set. */
 static void tolerated(void)
 {
 	struct packet packet;
@@ -120,7 +120,7 @@ static void tolerated(void)
 	packet = packet_to(&p, OP_CNP, 0);
 	packet.bytes[4] = 0x40;		/* BECN */
 	packet.size += 16;
-	expect_drop(&p, inject, &packet, "rp_cnp_ignored");
+	expect_drop(&p, inject, &packet, "rp_cnp_handled");
 
 	for (uint32_t nth = 0; nth < 2; nth++) {
 		packet = send_only(&p, nth, 101);

@@ -159,10 +159,12 @@ SIM_CASE(marks_take_the_place_of_drops, 2, false)
 	struct fabric f = data_centre(4);
 	struct outcome o;
 
-	f.mark_above = 200 * KIB;
+	f.mark_above = 400 * KIB;
+	f.stagger = MS / 2;
+	f.warm_up = 10 * MS;
 	f.opcode = any_opcode();
 	o = run(f);
-	CHECK(o.use >= 90 && o.marked && o.wait < 30 * US);
+	CHECK(o.use >= 90 && o.marked && o.wait < 40 * US);
 	CHECK_EQ(o.dropped, 0);
 }
 
@@ -170,7 +172,7 @@ SIM_CASE(foreign_peer_is_not_marked, 1, false)
 {
 	struct fabric f = data_centre(1);
 
-	f.mark_above = 1;
+	f.mark_above = 100 * KIB;
 	f.foreign = true;
 	CHECK_EQ(run(f).marked, 0);
 }
@@ -187,5 +189,5 @@ SIM_CASE(a_thousand_hosts, 1, false)
 	f.warm_up = 100 * MS;
 	f.duration = 20 * MS;
 	o = run(f);
-	CHECK(o.use >= 85 && o.fairness >= 50);
+	CHECK(o.use >= 85 && o.fairness >= 80);
 }

@@ -1,0 +1,206 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* One loss, one late packet or one mark at a time, and exactly what it costs. */
+#include "script.h"
+
+#define PACKETS 12
+
+static u32 victim, seen;
+
+static bool drop_victim(const struct qp *from, const struct sxrc_packet *p)
+{
+	(void)from;
+	return p->length && ++seen == victim;
+}
+
+static struct pair acquainted(bool foreign)
+{
+	struct pair p = pair_new(chance(50) ? SXRC_RC : SXRC_XRC, MTU);
+
+	p.b->foreign = foreign;
+	p.b->e.go_back_n = foreign;
+	exchange(p, 8);
+	run_for(MS);
+	CHECK_EQ(sxrc_peer_has(&p.a->e.share, SXRC_FEATURE_SELECTIVE), !foreign);
+	return p;
+}
+
+/* Returns how many packets with data it took beyond those of the message. */
+static u32 extra_for_loss(struct pair p, u8 opcode, u32 which)
+{
+	network.drops = drop_victim;
+	victim = which;
+	seen = 0;
+	post(p, opcode, PACKETS * MTU);
+	EXPECT_OK(&p.a->cq);
+	run_for(SECONDS);
+	return seen - PACKETS;
+}
+
+DIRECTED(one_loss_costs_one_packet)
+{
+	struct pair p = acquainted(false);
+	u8 opcode = chance(50) ? SXRC_WR_WRITE : SXRC_WR_READ;
+
+	CHECK_EQ(extra_for_loss(p, opcode, random_between(1, PACKETS - 1)), 1);
+	/* Now that the path is known to lose, so does that of the last packet. */
+	CHECK_EQ(extra_for_loss(p, opcode, PACKETS), 1);
+	CHECK_EQ(COUNTER(p.a, TIMEOUT), 0);
+	CHECK_EQ(COUNTER(p.a, SEQUENCE_NAK) + COUNTER(p.a, IMPLIED_NAK), 1);
+}
+
+DIRECTED(without_agreement_it_goes_back)
+{
+	struct pair p = acquainted(chance(50));
+
+	p.a->e.go_back_n = !p.b->foreign;
+	CHECK(extra_for_loss(p, SXRC_WR_WRITE, PACKETS - 3) > 1);
+	CHECK_EQ(COUNTER(p.a, SEQUENCE_NAK), 1);
+	CHECK_EQ(COUNTER(p.a, TIMEOUT), 0);
+}
+
+DIRECTED(a_loss_spends_a_retry)
+{
+	struct pair p = acquainted(false);
+
+	p.a->e.attr.retry_cnt = 0;
+	network.drops = drop_victim;
+	victim = 2;
+	seen = 0;
+	post(p, SXRC_WR_WRITE, PACKETS * MTU);
+	EXPECT(&p.a->cq, RETRY_EXCEEDED, RETRY_EXC_ERR);
+}
+
+DIRECTED(late_packets_cost_nothing)
+{
+	struct pair p = acquainted(false);
+
+	network.reordering = 30;
+	network.max_delay = 10 * LATENCY;
+	for (u32 i = 0; i < 8; i++)
+		post(p, chance(50) ? SXRC_WR_WRITE : SXRC_WR_READ, PACKETS * MTU);
+	for (u32 i = 0; i < 8; i++)
+		EXPECT_OK(&p.a->cq);
+	CHECK_EQ(COUNTER(p.a, RETRANSMITTED), 0);
+}
+
+/* A requester that can only go back is not told of a packet that is a little late. */
+DIRECTED(stranger_gets_a_nak_only_for_a_lasting_gap)
+{
+	struct pair p = pair_new(SXRC_RC, MTU);
+	struct sxrc_packet late = forge(p, SXRC_WRITE_ONLY, 0), early = late;
+	bool comes = chance(50);
+
+	p.a->deaf = true;
+	early.psn++;
+	inject(p, early);
+	run_for(MS);
+	CHECK_EQ(COUNTER(p.b, TX_PACKETS), 0);
+	if (comes)
+		inject(p, late);
+	run_for(10 * MS);
+	CHECK_EQ(COUNTER(p.b, RX_WRITES), 2 * comes);
+	CHECK_EQ(p.b->last_sent.syndrome, comes ? SXRC_ACK_NO_CREDITS : SXRC_NAK_SEQUENCE);
+	CHECK_EQ(p.b->held, 0);
+}
+
+DIRECTED(nothing_is_held_too_far_ahead_or_for_ever)
+{
+	struct pair p = acquainted(false);
+	struct sxrc_packet packet = forge(p, SXRC_WRITE_ONLY, 8);
+
+	p.a->deaf = true;
+	packet.psn += SXRC_MAX_WINDOW - 1;
+	inject(p, packet);
+	inject(p, packet);
+	packet.psn++;
+	inject(p, packet);
+	run_for(100 * MS);
+	CHECK_EQ(p.b->held, 1);
+	run_for(SECONDS);
+	CHECK_EQ(p.b->held, 0);
+}
+
+/* Its packets vanish, as if lost. The others in its pipe must not pay for that. */
+DIRECTED(dead_peer_holds_up_no_other_qp)
+{
+	struct pair live = acquainted(false), dead = { qp_new(SXRC_RC), qp_new(SXRC_RC) };
+	u64 start;
+
+	memcpy(dead.a->gid, live.a->gid, SXRC_GID_SIZE);
+	memcpy(dead.b->gid, live.b->gid, SXRC_GID_SIZE);
+	pair_connect(dead, MTU);
+	dead.a->e.attr.timeout = chance(50) ? 0 : 14;
+	dead.b->deaf = true;
+	post(dead, SXRC_WR_WRITE, 300 * MTU);
+	run_for(MS);
+
+	start = sim_now;
+	post(live, SXRC_WR_WRITE, 100 * MTU);
+	EXPECT_OK(&live.a->cq);
+	CHECK(sim_now - start < 40 * MS);
+	run_for(SECONDS);
+	post(live, SXRC_WR_WRITE, 10 * MTU);
+	EXPECT_OK(&live.a->cq);
+	CHECK(live.a->e.share.window >= 64);
+}
+
+DIRECTED(mark_is_answered_and_obeyed)
+{
+	struct pair p = acquainted(false);
+	bool read = chance(50);
+
+	network.marking = 100;
+	post(p, read ? SXRC_WR_READ : SXRC_WR_WRITE, 4 * MTU);
+	EXPECT_OK(&p.a->cq);
+	run_for(MS);
+	CHECK_EQ(COUNTER(read ? p.a : p.b, MARKED), 4);
+	CHECK_EQ(COUNTER(read ? p.a : p.b, CNP_SENT), 1);
+	CHECK_EQ(COUNTER(read ? p.b : p.a, CNP_HANDLED), 1);
+	CHECK(p.a->e.share.window < 64);
+}
+
+DIRECTED(replaced_peer_is_found_out)
+{
+	struct pair p = acquainted(false), next = { qp_new(SXRC_RC), qp_new(SXRC_RC) };
+
+	memcpy(next.a->gid, p.a->gid, SXRC_GID_SIZE);
+	memcpy(next.b->gid, p.b->gid, SXRC_GID_SIZE);
+	p.b->foreign = true;
+	pair_connect(next, MTU);
+	for (u32 i = 0; i < 20; i++) {
+		exchange(next, 8);
+		run_for(200 * MS);
+	}
+	CHECK_EQ(next.a->e.share.pipe->features, 0);
+}
+
+DIRECTED(reply_needs_the_nonce)
+{
+	struct pair p = acquainted(true);
+	struct sxrc_pipe *pipe = sxrc_pipe_of(&p.a->e.share);
+	struct sxrc_packet forged = { .opcode = SXRC_HELLO_REPLY, .features = ~0U };
+
+	forged.nonce = pipe->hello.nonce + 1;
+	sxrc_hello_hear(pipe, &forged);
+	forged.opcode = SXRC_HELLO;
+	sxrc_hello_hear(pipe, &forged);
+	CHECK_EQ(pipe->notice.features, 0);
+}
+
+/* Unless the interface refuses them time after time, unreliable messages wait for it. */
+DIRECTED(refused_datagrams_are_sent_again)
+{
+	struct pair p = pair_new(chance(50) ? SXRC_UC : SXRC_UD, MTU);
+	bool filtered = chance(30);
+
+	network.scheduled = true;
+	network.refusal = filtered ? 100 : 10;
+	for (u32 i = 0; i < 20; i++) {
+		post_receive(p.b, 2 * MTU);
+		post(p, SXRC_WR_SEND, MTU);
+		EXPECT_OK(&p.a->cq);
+	}
+	run_for(MS);
+	CHECK_EQ(COUNTER(p.b, RX_SENDS), filtered ? 0 : 20);
+	CHECK_EQ(COUNTER(p.a, DROP_QUEUE_FULL), filtered ? 20 : 0);
+}
