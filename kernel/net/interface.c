@@ -104,7 +104,8 @@ bool sxrc_interface_watch(struct sxrc_port *port, const struct sxrc_path *path)
 	spin_unlock_irqrestore(&queue->lock, flags);
 	/* Either the last packet's destructor sees the entry, or this sees that it has gone. */
 	smp_mb();
-	return sk_wmem_alloc_get(found->sender->sk) > 0;
+	/* While a destructor runs, a token byte is still counted. */
+	return sk_wmem_alloc_get(found->sender->sk) >= SKB_TRUESIZE(0);
 }
 
 int sxrc_interface_add(struct sxrc_port *port, struct net_device *ndev)

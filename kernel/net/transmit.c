@@ -128,7 +128,7 @@ static bool output(struct net *net, struct sk_buff *skb)
 	int result;
 
 	/* What waits for a dead neighbour must not pass for a congested interface. */
-	if (sk_wmem_alloc_get(sk) > SXRC_MAX_IN_TRANSIT / 2 && !neighbour_answers(skb))
+	if (sk_wmem_alloc_get(sk) > SXRC_MAX_IN_TRANSIT / 4 && !neighbour_answers(skb))
 		skb_orphan(skb);
 
 	result = ip_hdr(skb)->version == 4 ? ip_local_out(net, sk, skb) : ip6_local_out(net, sk, skb);

@@ -4,6 +4,7 @@
 #define SXRC_RUNTIME_DEVICE_H
 
 #include <linux/hashtable.h>
+#include <linux/ratelimit.h>
 
 #include "counters.h"
 #include "mem/key.h"
@@ -61,6 +62,7 @@ struct sxrc_device {
 
 	spinlock_t pipes_lock ____cacheline_aligned_in_smp;
 	struct rb_root pipes;
+	struct ratelimit_state hello_replies;
 	struct sxrc_room room;
 	atomic_t inbox_bytes;
 	atomic_t held_bytes;

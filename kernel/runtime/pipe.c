@@ -58,12 +58,15 @@ static u64 pace(struct sxrc_pipe *pipe, u32 packets, u64 now)
 	const struct sxrc_window *w = &pipe->window;
 	bool sparse = w->size < SXRC_PACKET;
 	u32 period = sparse ? w->round_trip.mean : w->base / 2;
-	u64 start = max(pipe->next_at, now);
+	u64 start, debt;
 
 	if (!sparse && period < BURST_TIME) {
 		pipe->next_at = 0;
 		return 0;
 	}
+	/* Grants that were given back unused must not delay others for ever. */
+	debt = div_u64(2ULL * period * pipe->lent * SXRC_PACKET, w->size);
+	start = clamp(pipe->next_at, now, now + debt);
 	/* Hosts that all paused alike would come back together. The time's low bits are chance enough. */
 	if (sparse)
 		period = period / 2 + reciprocal_scale((u32)now * SCRAMBLER, period);

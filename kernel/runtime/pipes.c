@@ -5,6 +5,9 @@
 #include "runtime/trace.h"
 #include "transport/env.h"
 
+/* To HELLOs, in a second. Whoever gets none asks again. */
+#define MAX_REPLIES 10000
+
 /* The addresses come first, so that a HELLO can find the pipes of all classes. */
 struct ends {
 	u8 local[SXRC_GID_SIZE];
@@ -151,12 +154,17 @@ void sxrc_env_settle(struct sxrc_engine *e, struct sxrc_share *share, u32 flight
 /* A share leaves the queue under the pipe's lock, so its QP is still there. */
 void sxrc_env_wake_granted(struct sxrc_engine *settling, struct sxrc_engine *e)
 {
+	struct sxrc_run *run = sxrc_engine_qp(settling)->owner;
+
 	/* Pairs with the exchange by which an RDM QP begins to look for its grants. */
 	smp_mb__before_atomic();
 	atomic_inc(&e->grants);
-	if (e != settling)
-		sxrc_qp_wake(sxrc_engine_qp(settling)->owner, container_of(e, struct sxrc_qp, engine),
-			     SXRC_WAKE_OTHER);
+	if (e == settling)
+		return;
+	/* One call can grant to a whole window's worth of QPs. The workers take what a run cannot. */
+	if (run && --run->turns.budget <= 0)
+		run = NULL;
+	sxrc_qp_wake(run, container_of(e, struct sxrc_qp, engine), SXRC_WAKE_OTHER);
 }
 
 struct sxrc_pipe_figures sxrc_pipe_figures(const struct sxrc_share *share, u32 mtu)
@@ -195,7 +203,8 @@ static void send_hello(struct sxrc_device *dev, const struct sxrc_path *path, st
 	struct sxrc_batch batch = {};
 	struct sxrc_route route = {};
 
-	if (!sxrc_route_update(&route, &dev->port, path, SXRC_HELLO_QPN, SXRC_HELLO_QPN))
+	if (!sxrc_route_update(&route, &dev->port, path, SXRC_HELLO_QPN, SXRC_HELLO_QPN) &&
+	    !sxrc_udp_is_congested(&route))
 		sxrc_udp_send(&batch, &dev->port, &route, &d);
 	sxrc_route_release(&route);
 }
@@ -212,6 +221,13 @@ void sxrc_pipes_ask(struct sxrc_qp *qp, const struct sxrc_descriptor *d)
 	spin_unlock(&entry->lock);
 	if (due)
 		send_hello(qp->dev, d->path, hello);
+}
+
+void sxrc_pipes_init(struct sxrc_device *dev)
+{
+	spin_lock_init(&dev->pipes_lock);
+	ratelimit_state_init(&dev->hello_replies, HZ / 10, MAX_REPLIES / 10);
+	ratelimit_set_flags(&dev->hello_replies, RATELIMIT_MSG_ON_RELEASE);
 }
 
 void sxrc_pipes_hear(struct sxrc_device *dev, const struct sxrc_descriptor *d)
@@ -231,7 +247,7 @@ void sxrc_pipes_hear(struct sxrc_device *dev, const struct sxrc_descriptor *d)
 	spin_unlock(&dev->pipes_lock);
 
 	/* A reply is no larger than its HELLO, and costs no memory. */
-	if (d->packet.opcode != SXRC_HELLO)
+	if (d->packet.opcode != SXRC_HELLO || !__ratelimit(&dev->hello_replies))
 		return;
 	sxrc_path_for_reply(&back);
 	send_hello(dev, &back, sxrc_hello_reply(&d->packet, own_features(dev)));

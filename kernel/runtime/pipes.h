@@ -9,6 +9,8 @@
 #include "runtime/owner.h"
 #include "runtime/pipe.h"
 
+void sxrc_pipes_init(struct sxrc_device *dev);
+
 /* In the QP's turn, after it has sent @d by the wire, if a HELLO is due. */
 void sxrc_pipes_ask(struct sxrc_qp *qp, const struct sxrc_descriptor *d);
 /* In a run. @d is a HELLO or its reply. */

@@ -7,7 +7,7 @@
 /* An interface that never drains still gets a packet now and then, so that time-outs run. */
 #define LINK_WATCHDOG		(50 * NSEC_PER_MSEC)
 
-/* One that refuses a packet with none of ours queued cannot wake us. The pause doubles. */
+/* One that has refused a packet is left alone for a while, which doubles. */
 #define REFUSAL_PAUSE		(100 * NSEC_PER_USEC)
 #define MAX_REFUSALS		7
 
@@ -61,7 +61,8 @@ static bool transmit(struct sxrc_schedule *s, struct sxrc_engine *e, struct sxrc
 		return true;
 	}
 	if (s->refusals < MAX_REFUSALS && sxrc_engine_take_back(e, d)) {
-		s->refusals++;
+		if (e->now >= s->refused_until)
+			s->refused_until = e->now + (REFUSAL_PAUSE << s->refusals++);
 		return false;
 	}
 	sxrc_explain(e, SXRC_REASON_QUEUE_FULL,
@@ -116,7 +117,7 @@ static u64 serve(struct sxrc_schedule *s, struct sxrc_engine *e, struct sxrc_tur
 {
 	bool starts_run = turns->budget == SXRC_RUN_BUDGET;
 	int quota = clamp(turns->budget, 0, SXRC_TURN_BUDGET);
-	bool link_is_full = sxrc_env_link_is_full(e);
+	bool link_is_full = sxrc_env_link_is_full(e), was_paused = e->now < s->refused_until;
 
 	if (sxrc_env_has_arrivals(e))
 		turns->budget -= sxrc_env_drain_inbox(e, quota);
@@ -131,16 +132,21 @@ static u64 serve(struct sxrc_schedule *s, struct sxrc_engine *e, struct sxrc_tur
 		quota = starts_run ? 1 : 0;
 		turns->budget = 0;
 	}
+	if (was_paused)
+		quota = 0;
 	/* An ACK is never put off: its peer's time-out is running. */
 	if (!quota && sxrc_responder_owes_ack(&e->responder))
 		quota = 1;
 
 	produce(s, e, turns, quota);
-	if (s->wait == SXRC_AGAIN && link_is_full && starts_run)
+	if (s->wait == SXRC_AGAIN && ((link_is_full && starts_run) || was_paused))
 		s->wait = SXRC_WAIT_LINK;
 	if (s->wait != SXRC_WAIT_LINK)
 		return SXRC_NEVER;
-	return e->now + (sxrc_env_await_link(e) ? LINK_WATCHDOG : REFUSAL_PAUSE << s->refusals);
+	/* A refused packet is freed, which wakes all who wait. They must not wake each other in turn. */
+	if (was_paused)
+		return s->refused_until;
+	return sxrc_env_await_link(e) ? e->now + LINK_WATCHDOG : max(s->refused_until, e->now + REFUSAL_PAUSE);
 }
 
 /* Returns until when the QP is to let its program go on posting, if at all. */

@@ -47,6 +47,7 @@ struct sxrc_schedule {
 	enum sxrc_progress wait;	/* how the last turn ended */
 	u64 timer_at;			/* SXRC_NEVER unless a SXRC_WAKE_TIMER is to come */
 	u8 refusals;			/* by the link, since it last took a descriptor */
+	u64 refused_until;
 	struct sxrc_cork cork;
 };
 

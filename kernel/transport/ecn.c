@@ -24,7 +24,7 @@ void sxrc_ecn_take_mark(struct sxrc_engine *e, const struct sxrc_packet *p)
 void sxrc_ecn_take_cnp(struct sxrc_engine *e, const struct sxrc_descriptor *d)
 {
 	bool obeys = e->info->sequenced && e->state >= IB_QPS_RTR && e->state != IB_QPS_ERR &&
-		     sxrc_path_same_ends(d->path, &e->attr.path);
+		     sxrc_pkey_is_default(d->packet.pkey) && sxrc_path_same_ends(d->path, &e->attr.path);
 
 	sxrc_env_count(e, obeys ? SXRC_COUNT_CNP_HANDLED : SXRC_COUNT_CNP, 1);
 	/* A QP that has never sent a request gets CNPs only for its READ responses. */

@@ -4,8 +4,6 @@
 #include "transport/gap.h"
 #include "transport/rdm.h"
 
-#define PKEY_PARTITION 0x7fff
-
 /* Begin a descriptor: one empty packet to the connected peer. */
 void sxrc_engine_describe(struct sxrc_engine *e, struct sxrc_outgoing *out, u8 opcode, u32 psn)
 {
@@ -188,7 +186,7 @@ static enum sxrc_reason admit(struct sxrc_engine *e, const struct sxrc_descripto
 	if (e->state == IB_QPS_ERR && (response || !e->responder.failure))
 		return sxrc_explain(e, SXRC_REASON_QP_STATE,
 				    "dropped a packet (%s): it is in the error state", info->name);
-	if ((p->pkey ^ SXRC_DEFAULT_PKEY) & PKEY_PARTITION)
+	if (!sxrc_pkey_is_default(p->pkey))
 		return sxrc_explain(e, SXRC_REASON_PKEY,
 				    "dropped a packet (%s) with P_Key 0x%04x instead of 0x%04x",
 				    info->name, p->pkey, SXRC_DEFAULT_PKEY);

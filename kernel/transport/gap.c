@@ -6,8 +6,13 @@
 #define OVERTAKERS	8
 #define PATIENCE	(3 * NSEC_PER_MSEC)
 
-/* Packets are not held for a peer that has stopped trying. */
+/*
+ * What is held will be executed, so it had better belong to the connection. A packet is
+ * not believed for long, nor after a wide gap, least of all on a new connection.
+ */
 #define LONGEST_HOLD	NSEC_PER_SEC
+#define FIRST_GAP	64U
+#define WIDEST_GAP	512U
 
 static bool reports(const struct sxrc_engine *e)
 {
@@ -51,8 +56,8 @@ void sxrc_gap_take(struct sxrc_engine *e, const struct sxrc_descriptor *d)
 	struct sxrc_responder *r = &e->responder;
 	const struct sxrc_packet *p = &d->packet;
 	u32 ahead = sxrc_psn_distance(p->psn, r->expected_psn);
-	bool opens = ahead > sxrc_hold_reach(&r->hold, r->expected_psn);
-	bool held;
+	u32 reach = sxrc_hold_reach(&r->hold, r->expected_psn);
+	bool opens = ahead > reach, held;
 
 	if (r->refused) {
 		sxrc_responder_discard(e, p->psn + p->count - 1);
@@ -66,7 +71,8 @@ void sxrc_gap_take(struct sxrc_engine *e, const struct sxrc_descriptor *d)
 
 	if (!sxrc_hold_first(&r->hold))
 		start_waiting(e);
-	held = !e->go_back_n && sxrc_hold_add(e, &r->hold, d, psns_of(e, p), r->expected_psn);
+	held = !e->go_back_n && ahead <= reach + min(FIRST_GAP + r->history, WIDEST_GAP) &&
+	       sxrc_hold_add(e, &r->hold, d, psns_of(e, p), r->expected_psn);
 	r->overtakers += p->count;
 
 	if (sxrc_hold_is_due(&r->hold, r->expected_psn))
@@ -85,6 +91,8 @@ void sxrc_gap_narrowed(struct sxrc_engine *e)
 	struct sxrc_responder *r = &e->responder;
 	bool was_filled = r->gap_filled;
 
+	if (e->now > LONGEST_HOLD)
+		sxrc_hold_expire(e, &r->hold, e->now - LONGEST_HOLD);
 	/* Once all that was due has been executed, the requester must hear what remains. */
 	r->gap_filled = sxrc_hold_is_due(&r->hold, r->expected_psn);
 	if (was_filled && !r->gap_filled)

@@ -35,14 +35,15 @@ bool sxrc_hold_add(struct sxrc_engine *e, struct sxrc_hold *h, const struct sxrc
 		return false;
 
 	early = before == &h->bursts ? NULL : list_entry(before, struct sxrc_early, node);
-	if (early && sxrc_psn_distance(p->psn, early->psn) + psns <= early->psns)
-		return true;
+	if (early && sxrc_psn_distance(p->psn, early->psn) < (s32)early->psns)
+		return sxrc_psn_distance(p->psn, early->psn) + psns <= early->psns;
 
 	early = sxrc_env_keep(e, d);
 	if (!early)
 		return false;
 	early->psn = p->psn;
 	early->psns = psns;
+	early->arrived_at = e->now;
 	early->payloads = sxrc_packet_has(p, SXRC_PAYLOAD) ? p->count : 0;
 	list_add(&early->node, before);
 	h->payloads += early->payloads;
@@ -68,10 +69,16 @@ void sxrc_hold_recall(struct sxrc_engine *e, struct sxrc_hold *h, struct sxrc_ou
 	sxrc_env_discard(e, first);
 }
 
+/* Drop bursts from the front for as long as they had arrived by that time. */
+void sxrc_hold_expire(struct sxrc_engine *e, struct sxrc_hold *h, u64 arrived_by)
+{
+	while (sxrc_hold_first(h) && sxrc_hold_first(h)->arrived_at <= arrived_by)
+		sxrc_env_discard(e, take_first(h));
+}
+
 void sxrc_hold_clear(struct sxrc_engine *e, struct sxrc_hold *h)
 {
-	while (!list_empty(&h->bursts))
-		sxrc_env_discard(e, take_first(h));
+	sxrc_hold_expire(e, h, U64_MAX);
 }
 
 /* How far beyond @psn the last burst ends. */

@@ -15,6 +15,7 @@ struct sxrc_early {
 	u32 psn;
 	u32 psns;		/* a READ request stands for those of its responses */
 	u32 payloads;		/* how many of its packets carry data */
+	u64 arrived_at;
 };
 
 /* A QP has one for requests and one for responses. */
@@ -39,6 +40,7 @@ static inline bool sxrc_hold_is_due(const struct sxrc_hold *h, u32 psn)
 bool sxrc_hold_add(struct sxrc_engine *e, struct sxrc_hold *h, const struct sxrc_descriptor *d,
 		   u32 psns, u32 expected);
 void sxrc_hold_recall(struct sxrc_engine *e, struct sxrc_hold *h, struct sxrc_outgoing *room);
+void sxrc_hold_expire(struct sxrc_engine *e, struct sxrc_hold *h, u64 arrived_by);
 void sxrc_hold_clear(struct sxrc_engine *e, struct sxrc_hold *h);
 u32 sxrc_hold_reach(const struct sxrc_hold *h, u32 psn);
 u32 sxrc_hold_run(const struct sxrc_hold *h, u32 psn, u32 limit, bool *held);

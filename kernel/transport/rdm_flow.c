@@ -427,7 +427,7 @@ void sxrc_outflow_timeout(struct sxrc_engine *e, struct sxrc_outflow *flow)
 
 	if (!flow->paused) {
 		sxrc_env_count(e, SXRC_COUNT_TIMEOUT, 1);
-		flow->backoff += extra_backoff(e, flow);
+		flow->timeouts += extra_backoff(e, flow);
 		flow->doubted = max(flow->doubted, flow->in_flight);
 		flow->share.lossy_until = e->now + SXRC_LOSS_MEMORY;
 	}

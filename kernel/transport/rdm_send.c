@@ -224,10 +224,12 @@ bool sxrc_rdm_take_back(struct sxrc_engine *e, const struct sxrc_descriptor *d)
 	struct sxrc_outflow *flow;
 	struct sxrc_rdm_send *send;
 
-	if (!sxrc_packet_has(&d->packet, SXRC_PAYLOAD))
+	if (sxrc_packet_has(&d->packet, SXRC_RESPONSE))
 		return false;
 
 	flow = container_of(d->share, struct sxrc_outflow, share);
+	if (!flow->open)
+		flow->retry_at = SXRC_NEVER;
 	sxrc_share_trouble(&flow->share, 0, e->now);
 	list_for_each_entry(send, &flow->sent, link) {
 		if (send->serial == flow->next_serial - 1)

@@ -67,12 +67,27 @@ static void stop_timers(struct sxrc_requester *r)
 	r->probe_at = SXRC_NEVER;
 }
 
+/* When an ACK time-out that starts at @start ends. */
+u64 sxrc_recovery_timeout_from(const struct sxrc_engine *e, u64 start)
+{
+	if (!e->attr.timeout)
+		return SXRC_NEVER;
+	return start + (TIMEOUT_UNIT << max_t(u8, e->attr.timeout, MIN_TIMEOUT));
+}
+
 static void start_timers(struct sxrc_engine *e)
 {
-	if (e->attr.timeout)
-		e->requester.timeout_at =
-			e->now + (TIMEOUT_UNIT << max_t(u8, e->attr.timeout, MIN_TIMEOUT));
+	e->requester.timeout_at = sxrc_recovery_timeout_from(e, e->now);
 	schedule_probe(e);
+}
+
+/* The QP may have been charged for what it sent without a grant. */
+void sxrc_recovery_watch(struct sxrc_engine *e)
+{
+	struct sxrc_requester *r = &e->requester;
+
+	if (e->share.charged && r->probe_at == SXRC_NEVER && r->next_psn != r->unacked_psn)
+		schedule_probe(e);
 }
 
 /* Packets up to @psn are leaving. Only a first transmission can be timed. */
@@ -82,8 +97,8 @@ void sxrc_recovery_sent(struct sxrc_engine *e, u32 psn, bool first_time)
 
 	if (r->timeout_at == SXRC_NEVER)
 		start_timers(e);
-	else if (r->probe_at == SXRC_NEVER && e->share.charged)
-		schedule_probe(e);
+	else
+		sxrc_recovery_watch(e);
 	r->sent_at = e->now;
 	if (first_time && r->timed_at == SXRC_NEVER) {
 		r->timed_at = e->now;
@@ -115,7 +130,7 @@ static void end_doubt(struct sxrc_engine *e)
 	sxrc_share_trouble(&e->share, r->doubted, r->doubted_at);
 	r->doubted = 0;
 	/* Probes that come too early would otherwise never let a round trip be timed. */
-	r->backoff = min(r->backoff + !!r->probes, MAX_PROBES);
+	r->backoff = min(r->backoff + (r->probes && !r->retries), MAX_PROBES);
 	/* What went before a probe should have been acknowledged with it. */
 	if (r->probes && r->pace == SXRC_PACE_NORMAL)
 		r->repair.seen_psn = sxrc_psn_later(r->repair.seen_psn, r->probed_psn);

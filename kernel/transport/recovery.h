@@ -8,6 +8,8 @@
 
 #include "transport/requester.h"
 
+u64 sxrc_recovery_timeout_from(const struct sxrc_engine *e, u64 start);
+void sxrc_recovery_watch(struct sxrc_engine *e);
 void sxrc_recovery_sent(struct sxrc_engine *e, u32 psn, bool first_time);
 void sxrc_recovery_advance(struct sxrc_engine *e, u32 psn);
 void sxrc_recovery_heard(struct sxrc_engine *e);

@@ -94,6 +94,25 @@ static u32 fixed_allowance(const struct sxrc_requester *r, u32 wanted)
 	return room < min(wanted, SXRC_DIRECT_WINDOW / 2) ? 0 : min(wanted, room);
 }
 
+/*
+ * A QP that is queued has no ACK time-out running. If its whole pipe is silent for that
+ * long, the peer may be dead, and one packet goes without a grant to find out.
+ */
+static bool has_waited_in_vain(struct sxrc_engine *e)
+{
+	struct sxrc_requester *r = &e->requester;
+
+	if (e->now >= sxrc_recovery_timeout_from(e, r->queued_at)) {
+		bool silent = !sxrc_env_pipe_is_behind(&e->share, SXRC_NEVER, r->queued_at);
+
+		r->queued_at = e->now;
+		if (silent)
+			return true;
+	}
+	r->resume_at = sxrc_recovery_timeout_from(e, r->queued_at);
+	return false;
+}
+
 static u32 granted_allowance(struct sxrc_engine *e, u32 wanted, struct sxrc_demand demand)
 {
 	struct sxrc_requester *r = &e->requester;
@@ -109,8 +128,13 @@ static u32 granted_allowance(struct sxrc_engine *e, u32 wanted, struct sxrc_dema
 
 	/* A sender that keeps much in flight will have use for as much again. */
 	demand.packets = max(demand.packets, in_flight);
+	if (!e->share.queued)
+		r->queued_at = e->now;
 	credit = sxrc_share_ask(&e->share, in_flight, wanted, demand);
-	return min3(wanted, room, credit);
+	if (credit)
+		return min3(wanted, room, credit);
+	sxrc_recovery_watch(e);
+	return e->share.queued && !in_flight && has_waited_in_vain(e);
 }
 
 /* How many of @wanted packets may go now. The pipe hears of @demand if it must be asked. */
@@ -240,8 +264,10 @@ static enum sxrc_progress execute_local(struct sxrc_engine *e, struct sxrc_wr *w
 /* The QP waits for something other than its pipe, and must not keep others waiting for that. */
 static enum sxrc_progress rest(struct sxrc_engine *e, enum sxrc_progress wait)
 {
-	if (sxrc_share_is_open(&e->share))
+	if (sxrc_share_is_open(&e->share)) {
 		sxrc_share_rest(&e->share, flight(e));
+		sxrc_recovery_watch(e);
+	}
 	return wait;
 }
 
@@ -287,6 +313,11 @@ bool sxrc_requester_take_back(struct sxrc_engine *e, const struct sxrc_descripto
 	if (d->is_repair || e->state == IB_QPS_ERR || sxrc_psn_before(psn, r->unacked_psn))
 		return false;
 
+	/* They need no new grant, for those before them may have asked for no ACK. */
+	if (e->share.charged && !e->share.queued) {
+		e->share.credit.packets += r->next_psn - psn;
+		e->share.fresh = true;
+	}
 	r->next_psn = psn;
 	r->unasked = 0;
 	r->timed_at = SXRC_NEVER;

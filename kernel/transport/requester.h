@@ -53,7 +53,8 @@ struct sxrc_requester {
 	u64 probe_at;
 	u64 silent_since;	/* when that was set */
 	u64 sent_at;		/* of the latest packet */
-	u64 resume_at;		/* when pacing lets it go on */
+	u64 resume_at;		/* when pacing lets it go on, or it looks at its pipe again */
+	u64 queued_at;
 	u64 timed_at;		/* when timed_psn was first sent */
 	u32 timed_psn;
 	u8 backoff;		/* of probes and verdicts, until a round trip has been timed */

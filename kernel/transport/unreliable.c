@@ -72,6 +72,9 @@ enum sxrc_progress sxrc_unreliable_produce(struct sxrc_engine *e, struct sxrc_ou
 /* The interface's queue is full. The request completes only once it has been sent. */
 bool sxrc_unreliable_take_back(struct sxrc_engine *e, const struct sxrc_descriptor *d)
 {
+	/* A group's members on this host have had theirs. */
+	if (d->packet.dest_qpn == SXRC_MULTICAST_QPN)
+		return false;
 	e->requester.next_psn -= sxrc_psn_distance(e->requester.next_psn, d->refused_psn);
 	e->sq.next = e->sq.head;
 	return true;

@@ -5,6 +5,7 @@
 #include <net/addrconf.h>
 
 #include "runtime/multicast.h"
+#include "runtime/pipes.h"
 #include "runtime/trace.h"
 #include "verbs/verbs.h"
 
@@ -262,7 +263,7 @@ struct sxrc_device *sxrc_device_alloc(struct net_device *ndev)
 	mutex_init(&dev->qps_lock);
 	mutex_init(&dev->counters_lock);
 	hash_init(dev->attachments);
-	spin_lock_init(&dev->pipes_lock);
+	sxrc_pipes_init(dev);
 	sxrc_room_init(&dev->room);
 	sxrc_faults_init(&dev->faults);
 

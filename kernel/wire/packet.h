@@ -116,6 +116,12 @@ static inline bool sxrc_packet_has(const struct sxrc_packet *p, u32 layout)
 	return sxrc_packet_info(p)->layout & layout;
 }
 
+/* A limited member of the partition counts too. */
+static inline bool sxrc_pkey_is_default(u16 pkey)
+{
+	return (pkey | 0x8000) == SXRC_DEFAULT_PKEY;
+}
+
 static inline u32 sxrc_padding(u32 length)
 {
 	return -length & 3;

@@ -173,6 +173,9 @@ void turns_check_idle(struct qp *qp)
 	struct sxrc_outgoing out;
 
 	CHECK(sxrc_is_waiting(wait));
+	/* A part of a window that nothing would ever give back. */
+	CHECK(!qp->e.share.charged || qp->e.requester.probe_at != SXRC_NEVER ||
+	      wait == SXRC_WAIT_TIME || wait == SXRC_WAIT_LINK);
 	CHECK(qp->timer_at <= sxrc_engine_deadline(&qp->e));
 	CHECK_EQ(!!(qp->sq.header->flags & SXRC_RING_DOORBELL), wait == SXRC_WAIT_POST);
 	if (wait == SXRC_WAIT_TIME || wait == SXRC_WAIT_LINK)

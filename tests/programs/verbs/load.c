@@ -37,22 +37,31 @@ static uint8_t *sink(size_t offset)
 	return (opcode == IBV_WR_RDMA_READ ? p.client.buffer : p.server.buffer) + offset;
 }
 
-/* A message starts with its slot's offset and a serial, from which its other bytes follow. */
+/* Whole words, since fill() would take longer than the link. */
+static uint64_t word_of(uint64_t seed, size_t index)
+{
+	return seed + index * 0x9e3779b97f4a7c15;
+}
+
+/* A message starts with its slot's offset and a serial, from which its other words follow. */
 static void start(size_t offset)
 {
 	uint64_t seed = (uint64_t)offset << 32 | owner_of(offset)->posted++;
+	uint64_t *words = (uint64_t *)source(offset);
 
-	fill(source(offset) + sizeof(seed), size - sizeof(seed), seed);
-	memcpy(source(offset), &seed, sizeof(seed));
+	for (size_t i = 0, n = size / sizeof(*words); i < n; i++)
+		words[i] = word_of(seed, i);
 	submit(&owner_of(offset)->client, opcode, offset, size);
 }
 
 static uint64_t verify_message(size_t offset)
 {
-	uint64_t seed;
+	const uint64_t *words = (uint64_t *)sink(offset);
+	uint64_t seed = words[0], wrong = 0;
 
-	memcpy(&seed, sink(offset), sizeof(seed));
-	verify(sink(offset) + sizeof(seed), size - sizeof(seed), seed);
+	for (size_t i = 0, n = size / sizeof(*words); i < n; i++)
+		wrong |= words[i] ^ word_of(seed, i);
+	check_eq(wrong, 0);
 	return seed;
 }
 
@@ -107,7 +116,7 @@ static void open_connections(void)
 {
 	uint32_t slots = count * depth;
 
-	options.size = (size_t)2 * slots * size;
+	options.size = (size_t)(opcode == IBV_WR_SEND ? 2 : 1) * slots * size;
 	options.depth = 2 * slots;
 	options.cqe = 2 * slots;
 	options.timeout = 14;
@@ -166,7 +175,7 @@ int main(int argc, char **argv)
 	count = atoi(argv[2]);
 	size = atoi(argv[3]);
 	/* Enough for the longest path of the tests, and two for each connection at least. */
-	depth = 2 + (size < 16 * KIB ? 128 : 2 * MIB / size) / count;
+	depth = 2 + (size < 16 * KIB ? 128 : MIB / size) / count;
 
 	open_connections();
 	printf("%.1f\n", run(duration ? UINT64_MAX : bytes / size, duration));

@@ -201,13 +201,15 @@ static void simulate(struct cluster *c, u32 restart_odds, struct node *doomed)
 {
 	u64 give_up = sim_now + 600 * SECONDS;
 	u32 death = random_below(c->count);
-	u32 loss;
+	u32 loss, refusal;
 
 	network_randomise();
 	loss = network.loss;
+	refusal = network.refusal;
 	while (c->posted < c->count || c->unfinished) {
 		/* Bad luck could outlast a sender's patience, so every other second is safe. */
 		network.loss = sim_now / SECONDS % 2 ? loss : 0;
+		network.refusal = sim_now / SECONDS % 2 ? refusal : 0;
 		if (doomed && c->posted >= death)
 			doomed->qp->deaf = doomed->died = true;
 		act(c, restart_odds);

@@ -109,15 +109,56 @@ DIRECTED(nothing_is_held_too_far_ahead_or_for_ever)
 	struct sxrc_packet packet = forge(p, SXRC_WRITE_ONLY, 8);
 
 	p.a->deaf = true;
-	packet.psn += SXRC_MAX_WINDOW - 1;
+	packet.psn += 60;
 	inject(p, packet);
 	inject(p, packet);
-	packet.psn++;
+	packet.psn += 100;
 	inject(p, packet);
 	run_for(100 * MS);
 	CHECK_EQ(p.b->held, 1);
 	run_for(SECONDS);
 	CHECK_EQ(p.b->held, 0);
+}
+
+/* A stray packet of an earlier connection must not wait for its PSN to come round. */
+DIRECTED(traffic_does_not_keep_a_stray_packet_alive)
+{
+	struct pair p = acquainted(false);
+	struct sxrc_packet stray = forge(p, SXRC_WRITE_ONLY, 8);
+
+	stray.psn += 40;
+	inject(p, stray);
+	for (u32 i = 0; i < 50; i++) {
+		exchange(p, 8);
+		run_for(50 * MS);
+	}
+	CHECK_EQ(COUNTER(p.b, RX_WRITES), 0);
+}
+
+/* Each sends a little without a grant, and then waits for one. None may block the others. */
+DIRECTED(many_qps_learn_of_a_dead_host_in_time)
+{
+	struct pair all[40];
+	u64 start = sim_now;
+
+	for (u32 i = 0; i < ARRAY_SIZE(all); i++) {
+		struct pair p = all[i] = (struct pair) { qp_new(SXRC_RC), qp_new(SXRC_RC) };
+
+		memmove(p.a->gid, all[0].a->gid, SXRC_GID_SIZE);
+		memmove(p.b->gid, all[0].b->gid, SXRC_GID_SIZE);
+		pair_connect(p, MTU);
+		p.b->deaf = true;
+		p.b->foreign = true;
+		if (chance(50))
+			post(p, SXRC_WR_WRITE, 2 * MTU);
+	}
+	network.scheduled = true;
+	run_for(MS);
+	for (u32 i = 0; i < ARRAY_SIZE(all); i++)
+		post(all[i], SXRC_WR_WRITE, 40 * MTU);
+	for (u32 i = 0; i < ARRAY_SIZE(all); i++)
+		EXPECT(&all[i].a->cq, RETRY_EXCEEDED, RETRY_EXC_ERR);
+	CHECK(sim_now - start < 10 * (4096ULL << 12));
 }
 
 /* Its packets vanish, as if lost. The others in its pipe must not pay for that. */
