@@ -6,7 +6,7 @@
 . "$TOP/tests/programs/tool/stage.sh"
 
 on none
-on veth test_exact
+on veth+mtu=1500 test_exact
 time_limit 120
 
 test_exact() {
