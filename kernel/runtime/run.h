@@ -8,8 +8,8 @@
  *	a kernel user's post	wakes a worker: it may come with interrupts off
  *	a packet		runs the QP in the receive softirq; see arrival.c
  *	the QP's timer		runs it in the timer's softirq, or a worker if it is late
- *	a pipe's grant		runs it in the run of the QP that made room
- *	room on its link	runs it in a worker; see room.h
+ *	a pipe's grant		runs it in the run of the QP that settled
+ *	room on its link	runs it in a worker, as room.h says
  *	the end of a verb	runs it in the verb
  */
 #ifndef SXRC_RUNTIME_RUN_H

@@ -81,7 +81,7 @@ static u32 extra_backoff(const struct sxrc_engine *e, const struct sxrc_outflow 
 {
 	u32 extra = 0;
 
-	if (flow->slow || sxrc_share_is_lossy(&flow->share, e->now))
+	if (flow->slow || flow->timeouts || sxrc_share_is_lossy(&flow->share, e->now))
 		return 0;
 	while (usual_delay(flow) << (flow->backoff + extra) < RETRY_UNTIMED)
 		extra++;
@@ -427,7 +427,6 @@ void sxrc_outflow_timeout(struct sxrc_engine *e, struct sxrc_outflow *flow)
 
 	if (!flow->paused) {
 		sxrc_env_count(e, SXRC_COUNT_TIMEOUT, 1);
-		flow->timeouts += extra_backoff(e, flow);
 		flow->doubted = max(flow->doubted, flow->in_flight);
 		flow->share.lossy_until = e->now + SXRC_LOSS_MEMORY;
 	}

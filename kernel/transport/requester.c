@@ -173,6 +173,7 @@ static u32 choose_piece(struct sxrc_engine *e, const struct sxrc_wr *wr, u32 lef
 static bool another_follows(struct sxrc_engine *e)
 {
 	struct sxrc_requester *r = &e->requester;
+	struct sxrc_demand batch = { .packets = STREAM_BATCH };
 	struct sxrc_wr *next;
 	struct sxrc_span span;
 
@@ -181,8 +182,7 @@ static bool another_follows(struct sxrc_engine *e)
 
 	next = sxrc_sq_current(e);
 	if (!next || next->kind != SXRC_KIND_DATA || next->psns != 1 || next->failure ||
-	    next->length > e->link_mtu || must_wait(e, next) ||
-	    !allowance(e, 1, (struct sxrc_demand) { .packets = STREAM_BATCH }))
+	    next->length > e->link_mtu || must_wait(e, next) || !allowance(e, 1, batch))
 		return false;
 	if (next->wqe.flags & SXRC_SEND_INLINE)
 		return true;

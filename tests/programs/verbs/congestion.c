@@ -4,7 +4,7 @@
 
 #define PACKETS 16
 
-static void fault(const char *role, const char *rule)
+static void add_rule(const char *role, const char *rule)
 {
 	shell_at(role, "sxrc fault add %s %s", end_setting(role, "DEV"), rule);
 }
@@ -36,7 +36,7 @@ static void one_loss(void)
 	struct pair p;
 
 	open_acquainted(&p);
-	fault("SERVER", "drop opcode WRITE_MIDDLE nth 3");
+	add_rule("SERVER", "drop opcode WRITE_MIDDLE nth 3");
 	transfer(&p, IBV_WR_RDMA_WRITE, PACKETS * KIB);
 	recover_by("SERVER", "selective");
 	/* On a busy host, a probe may go before the answer comes. */
@@ -52,7 +52,7 @@ static void going_back(void)
 
 	recover_by("SERVER", "go-back-n");
 	open_acquainted(&p);
-	fault("SERVER", "drop opcode WRITE_MIDDLE nth 3");
+	add_rule("SERVER", "drop opcode WRITE_MIDDLE nth 3");
 	transfer(&p, IBV_WR_RDMA_WRITE, PACKETS * KIB);
 	recover_by("SERVER", "selective");
 	check(detail(&p.client, "drv_retransmitted_packets") >= PACKETS - 3);
@@ -65,7 +65,7 @@ static void marks(void)
 
 	open_acquainted(&p);
 	check_eq(detail(&p.client, "drv_window"), 64);
-	fault("SERVER", "mark nth 2");
+	add_rule("SERVER", "mark nth 2");
 	transfer(&p, IBV_WR_RDMA_WRITE, PACKETS * KIB);
 	recover_by("SERVER", "selective");
 	wait_for(detail(&p.client, "drv_rp_cnp_handled") == 1);

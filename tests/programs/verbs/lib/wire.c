@@ -182,7 +182,9 @@ static bool tap_poll(int tap, struct packet *packet)
 	const uint8_t *udp = packet->bytes + (v4 ? 20 : 40);
 
 	packet->size = size;
-	return size > 0 && link.sll_pkttype != PACKET_OUTGOING &&
+	/* A HELLO is for QP 0, and no part of a connection. */
+	return size > 0 && (udp[13] || udp[14] || udp[15]) &&
+	       link.sll_pkttype != PACKET_OUTGOING &&
 	       packet->bytes[v4 ? 9 : 6] == IPPROTO_UDP && (udp[2] << 8 | udp[3]) == ROCE_PORT;
 }
 
