@@ -69,25 +69,51 @@ dissect() {
 	tshark -X "lua_script:$TOP/tools/sxrc/sxrc.lua" -r "$1.pcap" -T fields "${@:2}" 2>tshark.out
 }
 
-# The dissector and the tool must read every XRC and RDM opcode alike.
+# The dissector and the tool must read every opcode of XRC and of sxrc's own alike.
 test_dissector() {
-	local numbers=(psn dest_qp dma_length msn src_qp base_psn) ours theirs
-	local hex=(va rkey qkey cookie imm invalidate original nonce)
+	local numbers=(psn dest_qp dma_length msn src_qp base_psn held reach) ours theirs
+	local hex=(va rkey qkey cookie imm invalidate original nonce features)
 
 	generate captures
 	ours=$("$SXRC" -j trace -r opcodes.pcap | jq -r --args '. as $p |
-		[.opcode, .srq, $p[$ARGS.positional[]], if .bytes then "68656c6c6f" else "" end,
+		[.opcode, .srq, $p[$ARGS.positional[]], if .bytes > 0 then "68656c6c6f" else "" end,
 		 .icrc] | @tsv' "${numbers[@]}" "${hex[@]}")
 	theirs=$(dissect opcodes -e _ws.col.Info -e sxrc.srqn "${numbers[@]/#/-esxrc.}" \
 		"${hex[@]/#/-esxrc.}" -e sxrc.payload |
 		sed -E 's/ [^\t]*//; s/0x0+/0x/g; /ATOMIC_WRITE/s/0{16}$//; s/$/\tok/')
-	assert_eq "$(wc -l <<<"$ours")" 31
+	assert_eq "$(wc -l <<<"$ours")" 35
 	assert_eq "$theirs" "$ours"
-	assert_match "$ours" $'XRC_WRITE_ONLY\t658188\t7\t17\t4096\t\t\t\t0x1122334455667788\t0xaabbccdd'
-	assert_match "$ours" $'RDM_SEND\t\t7\t17\t\t\t33\t99\t\t\t0x11223344\t0xc00c1e'
+	assert_match "$ours" $'XRC_WRITE_ONLY\t658188\t7\t17\t4096\t\t\t\t\t\t0x1122334455667788\t0xaabbccdd'
+	assert_match "$ours" $'RDM_SEND\t\t7\t17\t\t\t33\t99\t\t\t\t\t0x11223344\t0xc00c1e'
 
+	assert_eq "$(dissect extensions -e sxrc.becn | xargs)" '0 0 1'
 	assert_eq "$(dissect ethernet -e infiniband.bth.psn -e sxrc.psn)" $'7\t' 'an RC packet'
 	assert_match "$(dissect flawed -e _ws.expert.message)" 'ends within its headers'
+}
+
+test_extensions() {
+	local zeros=0000000000000000000000000000000 size cuts=()
+
+	generate captures
+	"$SXRC" trace -r extensions.pcap | sed 's/.* frame . //; s/ from .*//' >shown.out
+	diff - shown.out <<-END
+		RC_SACK psn 7 msn 7 held 2 reach 4 bitmap 0x${zeros}a
+		HELLO psn 7 bytes 5 features 0x3 nonce 0x99
+		RDM_ACK psn 7 src_qp 33 qkey 0x11223344 base_psn 99 cookie 0xc00c1e bitmap 0x${zeros}5 becn
+	END
+	for size in 57 58 62; do
+		editcap -s "$size" -r extensions.pcap cut.pcap 1-2
+		cuts+=("$(decoded cut '"\(.held // .features) \(.cut_before)"')")
+	done
+	assert_eq "${cuts[*]}" 'null AETH|null features null held|0x3 nonce 2 bitmap|0x3 nonce'
+
+	generate stories
+	"$SXRC" trace -r repair.pcap --svg a.svg --html a.html >/dev/null
+	assert_eq "$(grep -oE '>(QP [0-9]+|unknown QP|HELLO|SACK|marked| *lacks[^<]*)<' a.svg |
+		tr -d '<>' | paste -sd '|')" \
+		'QP 16|QP 17|marked|SACK|  lacks PSN 1, holds 2|SACK|  lacks PSN 3, holds 2'
+	grep -q '"title":"HELLO","detail":"192.0.2.1 to 192.0.2.2, selective repair, ECN","tone":"plain","fields"' a.html
+	grep -qF '"halves":[[16,17],[17,16]]' a.html
 }
 
 test_tunnels() {

@@ -61,6 +61,18 @@ test_figures() {
 		'400 the snapshot length cuts its ACKs short, so NAKs count as ACKs'
 }
 
+test_extensions() {
+	local figures='.ends[0] | .packets, .retransmissions, .naks, .sacks, .unacknowledged'
+
+	generate stories
+	says repair ".paired_by, .error, .ends[].qp, ($figures)" 'PSN null 16 17 6 1 0 2 2'
+	assert_match "$("$SXRC" trace -r repair.pcap --summary)" 'SACKs received +2 +0'
+	says becn '.ends[].cnps' '1 0'
+
+	editcap -s 54 repair.pcap cut.pcap
+	says cut "$figures, .caveat" '6 1 0 2 2 null'
+}
+
 test_errors() {
 	local error='.error, .error_frame, .error_text' a='192.0.2.1 QP 16' b='192.0.2.2 QP 17'
 

@@ -149,7 +149,7 @@ static void mark_fault(struct row *row, enum sxrc_fault_action action)
 		[SXRC_FAULT_DUPLICATE]	= { "duplicated", FATE_ARRIVES, 2 },
 		[SXRC_FAULT_RNR]	= { NULL,	  FATE_ARRIVES, 0 },
 		[SXRC_FAULT_NAK]	= { NULL,	  FATE_ARRIVES, 0 },
-		[SXRC_FAULT_MARK]	= { "marked",	  FATE_ARRIVES, 1 },
+		[SXRC_FAULT_MARK]	= { "marked",	  FATE_MARKED,	1 },
 	};
 
 	if (action >= ARRAY_SIZE(effects))
@@ -170,6 +170,8 @@ static bool add_packet(struct builder *b, const struct event *event, struct row 
 	row->arrivals_due = 1;
 	if (!row->from || !row->to)
 		return false;
+	if (event->sighting.ecn_marked)
+		mark_fault(row, SXRC_FAULT_MARK);
 	if (event->icrc == ICRC_BAD)
 		mark_fault(row, SXRC_FAULT_CORRUPT);
 
@@ -184,7 +186,7 @@ static bool add_packet(struct builder *b, const struct event *event, struct row 
 	}
 
 	/* A held packet, or a duplicate's second copy, comes from halfway. */
-	if (--arrow->arrivals_due || !arrow->remark)
+	if (--arrow->arrivals_due || !arrow->remark || arrow->fate == FATE_MARKED)
 		return true;
 	row->shape = ROW_LATE;
 	row->remark = arrow->remark;

@@ -41,6 +41,7 @@ enum fate {
 	FATE_ARRIVES,
 	FATE_LOST,
 	FATE_HELD,
+	FATE_MARKED,		/* it arrives, with an ECN mark */
 };
 
 struct row {

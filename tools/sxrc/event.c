@@ -15,10 +15,11 @@ static const struct names kinds = NAMES([SXRC_EVENT_LOST] = "lost", [SXRC_EVENT_
 					[SXRC_EVENT_STATE] = "state",
 					[SXRC_EVENT_COMPLETION] = "complete",
 					[SXRC_EVENT_FAILURE] = "failure",
-					[SXRC_EVENT_DESTROY] = "destroy");
+					[SXRC_EVENT_DESTROY] = "destroy",
+					[SXRC_EVENT_WINDOW] = "window");
 static const struct names timers = NAMES([SXRC_TIMER_ACK] = "ack-timeout",
 					 [SXRC_TIMER_RNR] = "rnr-delay",
-					 [SXRC_TIMER_PROBE] = "probe");
+					 [SXRC_TIMER_PROBE] = "probe", [SXRC_TIMER_GAP] = "gap");
 
 const char *gid_text(const u8 *gid, char text[INET6_ADDRSTRLEN])
 {
@@ -102,10 +103,16 @@ static void print_arguments(const struct event *event)
 		number("level", p->level);
 	}
 	if (event_has(event, SXRC_AETH)) {
-		if (p->syndrome & SXRC_SYNDROME_KIND)
+		if (event_is_nak(event))
 			string("nak", nak_name(p));
 		number("msn", p->msn);
 	}
+	if (event_has(event, SXRC_HELD)) {
+		number("held", p->held);
+		number("reach", p->reach);
+	}
+	if (event_has(event, SXRC_FEATURES))
+		hex("features", p->features);
 	if (event_has(event, SXRC_ATOMICETH | SXRC_OPERAND))
 		hex("operand", p->operand);
 	if (event_has(event, SXRC_ATOMICETH) && sxrc_packet_info(p)->operation == SXRC_OP_COMPARE_SWAP)
@@ -156,8 +163,8 @@ static void print_cm(const struct cm_message *message)
 static void print_missing(u32 headers)
 {
 	const struct names names = NAMES("XRCETH", "DETH", "RDMETH", "FETH", "RETH", "AtomicETH",
-					 "AETH", "AtomicAckETH", "ImmDt", "IETH", "operand", "nonce",
-					 "bitmap");
+					 "AETH", "AtomicAckETH", "ImmDt", "IETH", "operand", "held",
+					 "features", "nonce", "bitmap");
 
 	/* All after the first are missing too. */
 	if (headers)
@@ -198,6 +205,7 @@ static void print_packet(const struct event *event)
 		print_cm(&event->cm);
 		flag("solicited", p->solicited);
 		flag("ack_request", p->ack_request);
+		flag("becn", p->congested);
 	}
 	string("from", gid_text(event->from.gid, text));
 	string("to", gid_text(event->to.gid, text));
@@ -253,6 +261,11 @@ static void print_details(const struct event *event)
 		break;
 	case SXRC_EVENT_TIMER:
 		word("timer", name_of(&timers, event->timer));
+		break;
+	case SXRC_EVENT_WINDOW:
+		number("packets", event->window);
+		number("round_trip_ns", event->round_trip);
+		number("bits_per_second", event->bit_rate);
 		break;
 	case SXRC_EVENT_STATE:
 		string("from", name_of(&state_names, event->old_state));

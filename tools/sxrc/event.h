@@ -52,6 +52,8 @@ struct event {
 	u64 count;
 	u32 opcode, length, status, srqn;
 	u32 action, timer, old_state, state;
+	u32 window, round_trip;	/* in packets, and in ns */
+	u64 bit_rate;
 	u32 reason;
 	char reason_name[32];
 	char text[256];
@@ -69,6 +71,22 @@ static inline bool event_has_packet(const struct event *event)
 static inline bool event_has(const struct event *event, u32 headers)
 {
 	return sxrc_packet_has(&event->packet, headers & ~event->missing);
+}
+
+/* Whether it is a HELLO or its reply, which pass between devices and concern no QP. */
+static inline bool event_is_hello(const struct event *event)
+{
+	return event_has_packet(event) && !event->flaw &&
+	       sxrc_packet_info(&event->packet)->service == SXRC_DEVICE;
+}
+
+/* A SACK has the syndrome of a sequence NAK, but nobody goes back for it. */
+static inline bool event_is_nak(const struct event *event)
+{
+	const struct sxrc_packet *p = &event->packet;
+
+	return event_has(event, SXRC_AETH) && p->syndrome & SXRC_SYNDROME_KIND &&
+	       !(sxrc_packet_has(p, SXRC_HELD) && p->syndrome == SXRC_NAK_SEQUENCE);
 }
 
 /* One line of text or JSON. Text has the time since @start. */

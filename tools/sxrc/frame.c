@@ -17,6 +17,7 @@ static u32 missing_headers(const struct sxrc_opcode_info *info, u32 captured, u3
 	} leading[] = {
 		{ SXRC_XRCETH, 4 }, { SXRC_DETH, 8 }, { SXRC_RDMETH, 12 },
 		{ SXRC_FETH, 4 }, { SXRC_RETH, 16 }, { SXRC_AETH, 4 },
+		{ SXRC_HELD, 4 }, { SXRC_FEATURES, 4 },
 	};
 	u32 missing = info->layout & ALL_HEADERS;
 

@@ -39,6 +39,29 @@ static void label_cm(struct row *row, const struct cm_message *message)
 		add_detail(row, "%s", cm_reason_name(message->values[CM_REASON]));
 }
 
+static void label_hello(struct row *row, const struct event *event)
+{
+	char from[INET6_ADDRSTRLEN], to[INET6_ADDRSTRLEN];
+	u32 features = event->packet.features;
+
+	set_title(row, TONE_PLAIN, sxrc_packet_info(&event->packet)->name, "");
+	add_detail(row, "%s to %s", gid_text(event->from.gid, from), gid_text(event->to.gid, to));
+	if (features & SXRC_FEATURE_SELECTIVE)
+		add_detail(row, "selective repair");
+	if (features & SXRC_FEATURE_ECN)
+		add_detail(row, "ECN");
+}
+
+static void label_sack(struct row *row, const struct event *event)
+{
+	set_title(row, TONE_WARNING, "SACK", "");
+	add_detail(row, "lacks PSN %u", event->packet.psn);
+	if (event_has(event, SXRC_HELD))
+		add_detail(row, "holds %u", event->packet.held);
+	if (event->missing)
+		add_detail(row, "cut short");
+}
+
 static void label_packet(struct row *row, const struct event *event)
 {
 	const struct sxrc_packet *p = &event->packet;
@@ -50,8 +73,12 @@ static void label_packet(struct row *row, const struct event *event)
 		add_detail(row, "slow down");
 		return;
 	}
+	if (info->layout & SXRC_HELD) {
+		label_sack(row, event);
+		return;
+	}
 
-	if (!event_has(event, SXRC_AETH) || !(p->syndrome & SXRC_SYNDROME_KIND))
+	if (!event_is_nak(event))
 		set_title(row, info->layout & SXRC_RESPONSE ? TONE_RESPONSE : TONE_REQUEST,
 			  service_end ? service_end + 1 : info->name, "");
 	else if ((p->syndrome & SXRC_SYNDROME_KIND) == SXRC_SYNDROME_RNR)
@@ -78,14 +105,30 @@ static void label_packet(struct row *row, const struct event *event)
 		add_detail(row, "%u bytes", p->length);
 	else if (event_has(event, SXRC_RETH))
 		add_detail(row, "for %u bytes", p->dma_length);
+	if (p->congested)
+		add_detail(row, "slow down");
 	if (event->missing)
 		add_detail(row, "cut short");
 }
 
 static void label_timer(struct row *row, enum sxrc_timer timer)
 {
-	set_title(row, TONE_WARNING, timer == SXRC_TIMER_RNR ? "RNR delay is over" :
-		  timer == SXRC_TIMER_PROBE ? "no ACK yet: probe" : "ACK time-out", "");
+	const struct names titles = NAMES([SXRC_TIMER_ACK] = "ACK time-out",
+					  [SXRC_TIMER_RNR] = "RNR delay is over",
+					  [SXRC_TIMER_PROBE] = "no ACK yet: probe",
+					  [SXRC_TIMER_GAP] = "the gap is a loss");
+
+	set_title(row, TONE_WARNING, name_of(&titles, timer), "");
+}
+
+static void label_window(struct row *row, const struct event *event)
+{
+	set_title(row, TONE_PLAIN, "window", "");
+	add_detail(row, "%u packet%s", event->window, event->window == 1 ? "" : "s");
+	if (event->round_trip)
+		add_detail(row, "round trip %.3f ms", event->round_trip / 1e6);
+	if (event->bit_rate)
+		add_detail(row, "%.1f Mbit/s", event->bit_rate / 1e6);
 }
 
 static void label_completion(struct row *row, const struct event *event)
@@ -126,9 +169,12 @@ bool row_label(struct row *row, const struct event *event)
 			set_title(row, TONE_BAD, "malformed packet", "");
 		else if (event->cm.type)
 			label_cm(row, &event->cm);
+		else if (event_is_hello(event))
+			label_hello(row, event);
 		else
 			label_packet(row, event);
-		return true;
+		/* Lanes are QPs, and a HELLO has none. */
+		return !event_is_hello(event);
 	case SXRC_EVENT_POST:
 		set_title(row, TONE_PLAIN, "post", name_of(&request_names, event->opcode));
 		add_detail(row, "%u bytes", event->length);
@@ -139,6 +185,9 @@ bool row_label(struct row *row, const struct event *event)
 		return event->qpn != SXRC_GSI_QPN || event->status;
 	case SXRC_EVENT_TIMER:
 		label_timer(row, event->timer);
+		return true;
+	case SXRC_EVENT_WINDOW:
+		label_window(row, event);
 		return true;
 	case SXRC_EVENT_STATE:
 		/* Every QP begins with the same three steps. */

@@ -62,6 +62,9 @@ static void on_event(const struct reply *reply, void *context)
 		.timer = reply_u32(reply, SXRC_A_TIMER),
 		.old_state = reply_u32(reply, SXRC_A_OLD_STATE),
 		.state = reply_u32(reply, SXRC_A_STATE),
+		.window = reply_u32(reply, SXRC_A_WINDOW),
+		.round_trip = reply_u32(reply, SXRC_A_ROUND_TRIP),
+		.bit_rate = reply_u64(reply, SXRC_A_BIT_RATE),
 		.reason = reply_u32(reply, SXRC_A_REASON),
 	};
 

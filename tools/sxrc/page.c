@@ -85,7 +85,7 @@ void page_add(struct page *page, const struct event *event)
 		json_string("type", name_of(&qp_type_names, event->qp_type));
 	if (event->half) {
 		json_number("half", event->half->index);
-	} else if (event_has_packet(event)) {
+	} else if (event_has_packet(event) && !event_is_hello(event)) {
 		json_number("from", event->from.qpn);
 		json_number("to", event->to.qpn);
 	}

@@ -256,7 +256,7 @@ static struct half *half_of_packet(struct pairing *pairing, const struct event *
 
 void pairing_add(struct pairing *pairing, struct event *event)
 {
-	if (!event_has_packet(event) || event->flaw)
+	if (!event_has_packet(event) || event->flaw || event_is_hello(event))
 		return;
 	event->half = cm_has(&event->cm, CM_LOCAL_ID) ? half_of_message(pairing, event) : NULL;
 

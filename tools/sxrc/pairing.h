@@ -50,7 +50,7 @@ struct pairing {
 struct pairing *pairing_new(void);
 void pairing_free(struct pairing *pairing);
 
-/* Sets @event's half, unless it has no packet, is malformed, or there is no room. */
+/* Sets @event's half, unless it has no packet of a QP, is malformed, or there is no room. */
 void pairing_add(struct pairing *pairing, struct event *event);
 /* After the last event: pair what only weaker evidence can. */
 void pairing_finish(struct pairing *pairing);

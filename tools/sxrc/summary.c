@@ -21,7 +21,7 @@ struct summary {
 /* The numbers for one end of a connection. Times are in ns. */
 struct figures {
 	u64 packets, bytes, retransmissions, unacknowledged;
-	u64 naks, rnr_waits, rnr_delay, cnps, ecn_marks, bad_icrcs;
+	u64 naks, sacks, rnr_waits, rnr_delay, cnps, ecn_marks, bad_icrcs;
 	double rate;		/* in bits per second; zero if it is not known */
 	const struct stopwatch *round_trip;
 };
@@ -105,6 +105,7 @@ static struct figures figures_of(const struct end *end)
 		.bytes = out->reliable_bytes + tally_count(out, COUNT_UNRELIABLE_BYTES),
 		.retransmissions = tally_count(out, COUNT_RETRANSMISSIONS),
 		.naks = tally_count(in, COUNT_NAKS),
+		.sacks = tally_count(in, COUNT_SACKS),
 		.rnr_waits = tally_count(in, COUNT_RNR_NAKS),
 		.rnr_delay = tally_count(in, COUNT_RNR_DELAY),
 		.cnps = tally_count(in, COUNT_CNPS),
@@ -132,7 +133,8 @@ static const char *caveat(const struct end *end)
 	if (firsts && !end->in->acknowledged.known && !tally_count(end->in, COUNT_PACKETS))
 		return "no response to its requests was found";
 	if (firsts >= 3 && 10 * repeats >= 9 * firsts && 10 * repeats <= 11 * firsts &&
-	    !tally_count(end->in, COUNT_NAKS) && !tally_count(end->in, COUNT_RNR_NAKS))
+	    !tally_count(end->in, COUNT_NAKS) && !tally_count(end->in, COUNT_RNR_NAKS) &&
+	    !tally_count(end->in, COUNT_SACKS))
 		return "its requests appear twice. A mirror port can cause that, and so can mergecap without \"-I none\"";
 	return NULL;
 }
@@ -157,6 +159,7 @@ static void print_json_end(const struct end *end)
 	}
 	json_number("retransmissions", f.retransmissions);
 	json_number("naks", f.naks);
+	json_number("sacks", f.sacks);
 	json_number("rnr_waits", f.rnr_waits);
 	json_time("rnr_delay", f.rnr_delay);
 	json_number("cnps", f.cnps);
@@ -246,6 +249,8 @@ static void print_table(const struct end ends[2])
 	print_row(width, "round trip", round_trip_cell(a.round_trip), round_trip_cell(b.round_trip));
 	print_counts(width, "retransmissions", a.retransmissions, b.retransmissions);
 	print_counts(width, "NAKs received", a.naks, b.naks);
+	if (a.sacks || b.sacks)
+		print_counts(width, "SACKs received", a.sacks, b.sacks);
 	print_row(width, "RNR waits", rnr_cell(&a), rnr_cell(&b));
 	print_counts(width, "CNPs received", a.cnps, b.cnps);
 	if (a.ecn_marks || b.ecn_marks)

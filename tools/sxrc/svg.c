@@ -216,6 +216,10 @@ static void draw_packet(struct canvas *c, const struct row *row, int top)
 		put_arrow(c, from, to, y, colour, dashed);
 		if (row->remark)
 			put_dot(c, stop, y);
+	} else if (row->fate == FATE_MARKED) {
+		put_arrow(c, from, to, y, colour, dashed);
+		put_dot(c, stop, y);
+		put_remark(c, stop, y - 12, direction, warning, row->remark);
 	} else if (row->fate == FATE_HELD) {
 		put_line(c, from, stop, y, colour, dashed);
 		put_dot(c, stop, y);

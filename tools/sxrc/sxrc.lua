@@ -1,7 +1,7 @@
 -- SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 --
 -- A Wireshark dissector for the RoCEv2 packets that Wireshark does not know:
--- XRC, and sxrc's reliable datagrams. All others go to its own dissector.
+-- XRC, and sxrc's reliable datagrams, SACKs and HELLOs. All others go to its own dissector.
 --
 --	tshark -X lua_script:sxrc.lua -r FILE -Y 'sxrc.srqn == 2'
 --
@@ -9,7 +9,7 @@
 
 local ROCE_PORT, BTH_SIZE, ICRC_SIZE = 4791, 12, 4
 
-local sxrc = Proto("sxrc", "RoCEv2 XRC and sxrc reliable datagrams")
+local sxrc = Proto("sxrc", "RoCEv2 XRC and sxrc extensions")
 
 -- Each opcode's name, and the headers after its BTH.
 local opcodes = {}
@@ -61,6 +61,10 @@ datagram(2, "ACK", "Bitmap")
 datagram(3, "NAK", "AETH")
 datagram(4, "OPEN", "Nonce")
 datagram(5, "OPENED", "Nonce")
+define(0xc6, "RC_SACK", "AETH", "Held", "Bitmap")
+define(0xc7, "XRC_SACK", "AETH", "Held", "Bitmap")
+define(0xc8, "HELLO", "Features", "Nonce")
+define(0xc9, "HELLO_REPLY", "Features", "Nonce")
 
 local opcode_names = {}
 for code, opcode in pairs(opcodes) do
@@ -87,6 +91,7 @@ local headers = {
 		field(1, 1, "solicited", "Solicited event", DEC, nil, 0x80),
 		field(1, 1, "pad", "Pad count", DEC, nil, 0x30),
 		field(2, 2, "pkey", "P_Key", HEX),
+		field(4, 1, "becn", "BECN", DEC, nil, 0x40),
 		field(5, 3, "dest_qp", "Destination QP", DEC),
 		field(8, 1, "ack_request", "Acknowledge request", DEC, nil, 0x80),
 		field(9, 3, "psn", "PSN", DEC),
@@ -129,8 +134,19 @@ local headers = {
 	AtomicAckETH = { size = 8, field(0, 8, "original", "Original data", HEX) },
 	ImmDt = { size = 4, field(0, 4, "imm", "Immediate data", HEX) },
 	IETH = { size = 4, field(0, 4, "invalidate", "R_Key to invalidate", HEX) },
+	Held = {
+		size = 4,
+		field(0, 2, "held", "Packets held", DEC),
+		field(2, 2, "reach", "Reach", DEC),
+	},
+	Features = {
+		size = 4,
+		field(0, 4, "features", "Features", HEX),
+		field(0, 4, "features.selective", "Selective repair", DEC, nil, 0x1),
+		field(0, 4, "features.ecn", "ECN", DEC, nil, 0x2),
+	},
 	Nonce = { size = 8, field(0, 8, "nonce", "Nonce", HEX) },
-	Bitmap = { size = 16, field(0, 16, "bitmap", "Delivered PSNs") },
+	Bitmap = { size = 16, field(0, 16, "bitmap", "PSNs that have arrived") },
 }
 
 fields.payload = ProtoField.bytes("sxrc.payload", "Payload")
@@ -161,6 +177,8 @@ local function summary(tvb, opcode)
 
 	if opcode.headers[1] == "XRCETH" then
 		return text .. " SRQ=" .. tvb(BTH_SIZE + 1, 3):uint()
+	elseif opcode.headers[2] == "Held" then
+		return text .. " Held=" .. tvb(BTH_SIZE + 4, 2):uint()
 	elseif opcode.headers[1] == "AETH" and tvb(BTH_SIZE, 1):bitfield(1, 2) ~= 0 then
 		return text .. (" NAK=0x%02x"):format(tvb(BTH_SIZE, 1):uint())
 	end

@@ -214,16 +214,20 @@ static void add_response(struct tally *tally, struct place *place, struct tally 
 {
 	const struct sxrc_packet *p = &event->packet;
 	bool rdm = sxrc_packet_has(p, SXRC_RDMETH);
-	u32 next_psn = rdm ? p->base_psn : p->psn + 1;
+	bool sack = sxrc_packet_has(p, SXRC_HELD);
+	u32 next_psn = rdm ? p->base_psn : p->psn + !sack;
 
-	if (p->syndrome & SXRC_SYNDROME_KIND) {
+	place->counts[COUNT_CNPS] += rdm && p->congested;
+	if (event_is_nak(event)) {
 		add_nak(tally, place, requester, event);
 		/* A NAK acknowledges all that came before. */
 		if (!rdm)
 			advance(&tally->acknowledged, p->psn);
 		return;
 	}
-	if (sxrc_packet_info(p)->operation == SXRC_OP_ACK && event->missing)
+	if (sack)
+		place->counts[COUNT_SACKS]++;
+	else if (sxrc_packet_info(p)->operation == SXRC_OP_ACK && event->missing)
 		place->counts[COUNT_CUT_ACKS]++;
 	if (rdm && !event_has(event, SXRC_BITMAP))
 		return;

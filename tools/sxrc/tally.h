@@ -20,9 +20,10 @@ enum count {
 	COUNT_RETRANSMISSIONS,
 	COUNT_UNRELIABLE_BYTES,
 	COUNT_NAKS,
+	COUNT_SACKS,
 	COUNT_RNR_NAKS,
 	COUNT_RNR_DELAY,	/* the sum of what they ask for, in ns */
-	COUNT_CNPS,
+	COUNT_CNPS,		/* and the BECN bits that stand for them */
 	COUNT_ECN_MARKS,
 	COUNT_BAD_ICRCS,
 	COUNT_CUT_ACKS,		/* without their AETH */

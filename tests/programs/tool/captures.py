@@ -2,8 +2,8 @@
 """Write captures for the decoder's tests into the current folder."""
 import struct
 
-from packets import (AETH, ATOMICETH, COOKED, COOKED2, DATA, ETHERNET, MACS, RAW, RDM, RETH, WIFI,
-                     WORD, XRCETH, Pcapng, ethernet, ip, roce, write)
+from packets import (AETH, ATOMICETH, COOKED, COOKED2, DATA, ETHERNET, HELLO, MACS, RAW, RDM, RETH,
+                     SACK, WIFI, WORD, XRCETH, Pcapng, ethernet, ip, roce, write)
 
 BODIES = {
     0xA0: XRCETH + DATA, 0xA1: XRCETH + DATA, 0xA2: XRCETH + DATA,
@@ -18,7 +18,7 @@ BODIES = {
     0xBC: XRCETH + struct.pack(">I", 0x11) + RETH, 0xBD: XRCETH + RETH + bytes(8),
     0xC0: RDM + DATA, 0xC1: RDM + WORD + DATA, 0xC2: RDM + (5).to_bytes(16, "big"),
     0xC3: RDM + struct.pack(">I", 0x64 << 24), 0xC4: RDM + struct.pack(">Q", 0x88),
-    0xC5: RDM + struct.pack(">Q", 0x88),
+    0xC5: RDM + struct.pack(">Q", 0x88), 0xC6: SACK, 0xC7: SACK, 0xC8: HELLO, 0xC9: HELLO,
 }
 
 
@@ -33,6 +33,8 @@ def main() -> None:
     write("wifi", WIFI, [bytes(40)])
     write("other", ETHERNET, [ethernet(ip(send, port=53))])
     write("opcodes", ETHERNET, [ethernet(ip(roce(*item))) for item in BODIES.items()])
+    write("extensions", ETHERNET, [ethernet(ip(packet)) for packet in (
+        roce(0xC6, SACK), roce(0xC8, HELLO + DATA, qpn=0), roce(0xC2, BODIES[0xC2], becn=True))])
     write("flawed", ETHERNET, [ethernet(ip(packet)) for packet in (
         send.replace(b"hello", b"jello"), roce(0x1F, DATA), roce(0xAA, XRCETH), b"")])
     write("snapped", ETHERNET, [ethernet(ip(roce(0x04, bytes(100)))),

@@ -12,6 +12,8 @@ ATOMICETH = struct.pack(">QIQQ", 0x1122334455667788, 0xAABBCCDD, 0x55, 0x66)
 AETH = struct.pack(">I", 0x1F000007)
 WORD = struct.pack(">I", 0x01020304)
 RDM = struct.pack(">IIIQ", 0x11223344, 33, 1 << 24 | 99, 0xC00C1E)
+SACK = struct.pack(">IHH", 0x60000007, 2, 4) + (0b1010).to_bytes(16, "big")
+HELLO = struct.pack(">IQ", 3, 0x99)
 DATA = b"hello"
 
 
@@ -31,9 +33,10 @@ def headers(size: int, ipv6: bool, ident: int, masked: bool, back: bool, port: i
 
 
 def roce(opcode: int, body: bytes, psn: int = 7, qpn: int = 17, ipv6: bool = False,
-         ident: int = 0, back: bool = False, source_port: int = 50000, ask: bool = False) -> bytes:
+         ident: int = 0, back: bool = False, source_port: int = 50000, ask: bool = False,
+         becn: bool = False) -> bytes:
     pad = -len(body) % 4
-    packet = struct.pack(">BBHII", opcode, pad << 4, 0xFFFF, qpn, ask << 31 | psn)
+    packet = struct.pack(">BBHII", opcode, pad << 4, 0xFFFF, becn << 30 | qpn, ask << 31 | psn)
     packet += body + bytes(pad)
     covered = (b"\xff" * 8 + headers(len(packet) + 4, ipv6, ident, True, back, 4791, source_port)
                + packet[:4] + b"\xff" + packet[5:])
@@ -57,10 +60,10 @@ def write(name: str, link: int, frames: list[bytes], snap: int = 65535) -> None:
 
 
 def frame(opcode: int, body: bytes, psn: int, qpn: int, back: bool = False,
-          source_port: int = 50000, tos: int = 0) -> bytes:
+          source_port: int = 50000, tos: int = 0, becn: bool = False) -> bytes:
     """From 192.0.2.1 to 192.0.2.2, or back. The last packet of a message asks for an ACK."""
     packet = roce(opcode, body, psn % (1 << 24), qpn, back=back, source_port=source_port,
-                  ask=opcode & 0x1F in (2, 4, 8, 10))
+                  ask=opcode & 0x1F in (2, 4, 8, 10), becn=becn)
     return ethernet(headers(len(packet), False, 0, False, back, 4791, source_port, tos) + packet)
 
 

@@ -2,7 +2,8 @@
 """Write captures of connections with known fates. Their frames are 10 us apart."""
 import struct
 
-from packets import AETH, ATOMICETH, ETHERNET, RDM, RETH, Pcapng, ack, frame, send, write
+from packets import (AETH, ATOMICETH, ETHERNET, HELLO, RDM, RETH, SACK, Pcapng, ack, frame, send,
+                     write)
 
 DETH = struct.pack(">II", 0x80010000, 1)
 REQ, REJ, REP, RTU, DREQ, DREP = 0x10, 0x12, 0x13, 0x14, 0x15, 0x16
@@ -60,6 +61,13 @@ STORIES = {
     # The PSNs wrap, and the capture is from behind the point of loss.
     "loss": [send(-2), ack(-2), send(0), ack(-1, 0x60), send(-1), send(0), ack(0), send(1, tos=3),
              CNP, CNP, ack(1)],
+    # PSNs 1 and 3 are lost after the point of capture, and the capture ends before 3 is repaired.
+    "repair": [frame(0xC8, HELLO, 0, 0), frame(0xC9, HELLO, 0, 0, back=True),
+               *map(send, range(4)), send(4, tos=3), frame(0xC6, SACK, 1, 16, back=True), send(1),
+               frame(0xC6, SACK, 3, 16, back=True)],
+    "becn": [frame(0xC0, RDM + bytes(8), 7, 17),
+             frame(0xC2, RDM[:4] + struct.pack(">I", 17) + RDM[8:] + bytes(16), 7, 33, back=True,
+                   becn=True)],
     "read": [read(0, 0), response(0x0D, 0), read(1, 256), response(0x0D, 1), response(0x0F, 2),
              frame(0x14, ATOMICETH, 3, 17), frame(0x12, AETH + bytes(8), 3, 16, back=True)],
     "rnr": [send(0), ack(0, 0x20 | 14), send(0), ack(0, 0x20), send(0), ack(0)],

@@ -7,6 +7,8 @@
 const OPERATIONS = [
 	[/^CNP/, "A congestion notification: a switch marked this QP's packets, so it should slow down."],
 	[/^RDM_OPEN/, "Opens a flow of reliable datagrams, or confirms one."],
+	[/^HELLO/, "Tells another sxrc device which extensions this one has. It belongs to no QP."],
+	[/_SACK/, "Says which packets are held beyond a gap, so that only the missing ones are sent again."],
 	[/ATOMIC_ACK/, "Answers an atomic with the word's earlier value."],
 	[/_N?AC?K$/, "Answers requests. Its syndrome says whether they were taken."],
 	[/READ_REQUEST/, "Asks for the peer's memory. It takes one PSN for each packet of the response."],
@@ -62,11 +64,14 @@ const PACKET_HEADERS = {
 	"Base transport header (BTH)": {
 		opcode: ["Opcode", explainOpcode],
 		psn: ["PSN", ({opcode, nak}) => nak ? "The packet that is refused, or expected." :
+			SACK.test(opcode) ? "The first packet that is missing. All before it are done." :
+			opcode.startsWith("HELLO") ? "Not used." :
 			RESPONSE.test(opcode) ? "The request that this answers. All before it are done too." :
 			"The packet sequence number. Each packet takes the next, so a gap shows a loss."],
 		dest_qp: ["Destination QP", "The QP that it is for. A connection's packets do not name their sender."],
 		ack_request: ["AckReq", "The sender wants an ACK for this packet."],
 		solicited: ["Solicited", "Wakes a receiver that waits only for solicited completions."],
+		becn: ["BECN", "Packets that went the other way were marked, so their sender should slow down."],
 		pkey: ["P_Key", "The partition. 65535 is the default one."],
 	},
 	"XRC header (XRCETH)": {
@@ -80,8 +85,6 @@ const PACKET_HEADERS = {
 	"Reliable datagram headers": {
 		base_psn: ["Base PSN", "Everything before this is settled."],
 		cookie: ["Cookie", "Names the flow between these two QPs."],
-		nonce: ["Nonce", "Ties an OPENED to its OPEN."],
-		bitmap: ["Bitmap", "Bit i says that the base PSN plus i was delivered."],
 	},
 	"Flush header (FETH)": {
 		placement: ["Placement", "1 is visible to all, 2 is persistent."],
@@ -99,6 +102,14 @@ const PACKET_HEADERS = {
 		syndrome: ["Syndrome", "Below 32 it is an ACK. From 32 it is an RNR NAK with its delay, and from 96 a NAK."],
 		msn: ["MSN", "How many whole messages the responder has finished."],
 		original: ["Original", "The word's value before the atomic."],
+	},
+	"sxrc's own headers": {
+		held: ["Held", "How many packets with data wait for the gap to be filled."],
+		reach: ["Reach", "How many PSNs there are from the missing one to the last that is held."],
+		features: ["Features", "1 is selective repair, and 2 is ECN."],
+		nonce: ["Nonce", "Ties a reply to its OPEN or HELLO."],
+		bitmap: ["Bitmap", ({opcode}) => SACK.test(opcode) ? "Bit i says that the PSN plus i is held." :
+			"Bit i says that the base PSN plus i was delivered."],
 	},
 	"Connection manager": {
 		cm: ["Message", ({cm}) => CM_MESSAGES[cm]],
@@ -147,6 +158,9 @@ const EVENT_FIELDS = {
 	srq: ["SRQ", "The XRC shared receive queue that it concerns."],
 	status: ["Status", "What the program finds in its completion."],
 	timer: ["Timer", "The wait that has ended."],
+	packets: ["Window", "How many packets all QPs together may have on their way to this peer."],
+	round_trip_ns: ["Round trip", "Its mean, in nanoseconds. It is 0 until one has been timed."],
+	bits_per_second: ["Rate", "That of a window of full packets in each round trip."],
 	from: ["Old state", "RESET, INIT, RTR and RTS lead up to sending."],
 	to: ["New state", "A QP can receive from RTR on, and send in RTS. In ERR it only flushes."],
 	reason: ["Reason", "Its name in \"sxrc why\"."],

@@ -39,6 +39,7 @@
  * @property {number} [expected]  the PSN that it expects in a request
  * @property {number} receives  how many have completed
  * @property {boolean} [starved]  it has found no receive
+ * @property {boolean} [repairing]  it has had a SACK, and sends again only what is missing
  * @property {boolean} [doubtful]  events before this one were lost
  *
  * @typedef {object} Lane
@@ -57,7 +58,8 @@
 const PSN_MASK = 0xffffff;
 const MAX_REWIND = 1 << 18;	// as in tally.c
 const REQUEST = /^(X?RC|UC)_(SEND|WRITE|READ_REQUEST|COMPARE|FETCH|FLUSH|ATOMIC_WRITE)/;
-const RESPONSE = /^X?RC_(ACK|ATOMIC_ACK|READ_RESPONSE)/;
+const RESPONSE = /^X?RC_(S?ACK|ATOMIC_ACK|READ_RESPONSE)/;
+const SACK = /^X?RC_SACK/;
 const LOCAL_REQUEST = /^(LOCAL_INV|BIND_MW|REG_MR)$/;
 
 /** @type {(psn: number, base: number) => number} */
@@ -71,6 +73,12 @@ const laterPsn = (known, psn) => known === undefined || psnDistance(psn, known) 
 
 /** @type {(step: Step) => boolean} */
 const hasPacket = step => step.from !== undefined;
+
+/**
+ * The first PSN that a response does not acknowledge.
+ * @type {(fields: Fields) => number}
+ */
+const awaitedPsn = ({opcode, psn, nak}) => nak || SACK.test(opcode) ? psn : psnAfter(psn);
 
 /**
  * Gives each step its lanes. A device's QP is one lane, whichever address it uses.
@@ -150,7 +158,7 @@ function touch(lane, step) {
 
 /** @type {(qp: Snapshot) => void} */
 function forgetConnection(qp) {
-	qp.oldest = qp.next = qp.frontier = qp.expected = qp.starved = undefined;
+	qp.oldest = qp.next = qp.frontier = qp.expected = qp.starved = qp.repairing = undefined;
 }
 
 /** @type {(lane: Lane, qp: Snapshot, end: number) => void} */
@@ -230,13 +238,14 @@ function send(lane, qp, step) {
 		forgetConnection(qp);
 
 	if (RESPONSE.test(opcode)) {
-		qp.expected = nak ? psn : laterPsn(qp.expected, psnAfter(psn));
+		qp.expected = nak ? psn : laterPsn(qp.expected, awaitedPsn(fields));
 		qp.starved = nak === "rnr";
 	} else if (REQUEST.test(opcode)) {
 		step.again = qp.frontier !== undefined && psnDistance(psn, qp.frontier) < 0;
 		if (!step.again)
 			consume(lane, qp, fields);
-		qp.next = psnAfter(psn);
+		// A repair leaves the sender where it was.
+		qp.next = step.again && qp.repairing ? laterPsn(qp.next, psnAfter(psn)) : psnAfter(psn);
 		qp.frontier = laterPsn(qp.frontier, qp.next);
 		qp.oldest = opcode.startsWith("UC") ? qp.frontier : qp.oldest ?? psn;
 	} else if (/^(UD|RDM)_SEND/.test(opcode)) {
@@ -245,13 +254,16 @@ function send(lane, qp, step) {
 }
 
 /** @type {(qp: Snapshot, fields: Fields) => void} */
-function receive(qp, {opcode, psn, nak}) {
+function receive(qp, fields) {
+	const {opcode, psn, nak} = fields;
+
 	if (REQUEST.test(opcode) && ((qp.expected ?? psn) === psn || opcode.startsWith("UC")))
 		qp.expected = psnAfter(psn);
 	if (!RESPONSE.test(opcode) || qp.frontier === undefined)
 		return;
 
-	qp.oldest = laterPsn(qp.oldest, nak ? psn : psnAfter(psn));
+	qp.oldest = laterPsn(qp.oldest, awaitedPsn(fields));
+	qp.repairing = SACK.test(opcode) || (qp.repairing && !nak && qp.oldest !== qp.frontier);
 	qp.frontier = laterPsn(qp.frontier, qp.oldest);
 	qp.next = nak === "sequence" || nak === "rnr" ? qp.oldest : laterPsn(qp.next, qp.oldest);
 }
@@ -279,6 +291,7 @@ function applyToDevice(lane, step) {
 		qp.expected ??= fields.psn;
 	} else if (fields.timer === "ack-timeout") {
 		qp.next = qp.oldest;
+		qp.repairing = false;
 	} else if (fields.event === "state" || fields.event === "destroy") {
 		qp.state = fields.to ?? "destroyed";
 		if (qp.state === "RESET" || qp.state === "destroyed") {

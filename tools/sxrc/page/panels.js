@@ -105,7 +105,7 @@ function fieldTable(heading, help, fields, rest) {
 function fieldTables(step) {
 	const {fields, line} = step;
 	const rest = new Set(Object.keys(fields).filter(key => key !== "time" && key !== "text"));
-	const tables = Object.entries(hasPacket(step) ? PACKET_HEADERS : {})
+	const tables = Object.entries("dest_qp" in fields || hasPacket(step) ? PACKET_HEADERS : {})
 		.flatMap(([heading, help]) => fieldTable(heading, help, fields, rest));
 
 	tables.push(...fieldTable(fields.frame ? "Capture" : "Trace", EVENT_FIELDS, fields, rest));
