@@ -29,6 +29,7 @@ struct party {
 
 static const char *device_name;
 static enum ibv_mtu path_mtu = IBV_MTU_1024;
+static uint8_t ack_timeout = 14;	/* 67 ms */
 static uint8_t retries = 7;
 static uint8_t rnr_retries = 7;	/* which means for ever */
 
@@ -70,7 +71,7 @@ static void connect_to(struct ibv_qp *qp, const struct ibv_qp *peer)
 		.max_rd_atomic = 1,
 		.max_dest_rd_atomic = 1,
 		.min_rnr_timer = 31,	/* 492 ms */
-		.timeout = 14,		/* 67 ms */
+		.timeout = ack_timeout,
 		.retry_cnt = retries,
 		.rnr_retry = rnr_retries,
 		.ah_attr = { .is_global = 1, .port_num = PORT, .grh.hop_limit = 64 },
@@ -166,10 +167,10 @@ static void lesson_send(struct party *sender)
 	send_message(sender, &receiver, 2500);
 }
 
-static void drop_nth(const struct party *p, uint32_t nth)
+static void hit_nth(const struct party *p, enum sxrcdv_fault_action action, uint32_t nth)
 {
 	struct sxrcdv_fault_attr rule = {
-		.action = SXRCDV_FAULT_DROP,
+		.action = action,
 		.qp_num = p->qp->qp_num,
 		.nth = nth,
 	};
@@ -182,9 +183,9 @@ static void lesson_loss(struct party *sender)
 	struct party receiver = new_party();
 
 	connect_parties(sender, &receiver);
-	drop_nth(&receiver, 2);
+	hit_nth(&receiver, SXRCDV_FAULT_DROP, 2);
 	send_message(sender, &receiver, 2500);
-	drop_nth(&receiver, 1);
+	hit_nth(&receiver, SXRCDV_FAULT_DROP, 1);
 	send_message(sender, &receiver, 100);
 }
 
@@ -338,10 +339,29 @@ static void lesson_reject(struct party *client)
 	cm_connect_to_nobody(client->context);
 }
 
+static void lesson_congestion(struct party *sender)
+{
+	struct party receiver = new_party();
+
+	ack_timeout = 18;	/* 1 s: an emulated machine is slow to send its first packets */
+	connect_parties(sender, &receiver);
+	hit_nth(&receiver, SXRCDV_FAULT_MARK, 2);
+	send_message(sender, &receiver, 2500);
+}
+
+static void lesson_neighbour(struct party *sender)
+{
+	struct party neighbour = new_party();
+
+	lesson_congestion(sender);
+	lesson_send(&neighbour);
+}
+
 static _Noreturn void usage(int status)
 {
 	fputs("Usage: sxrc_lesson [--mtu BYTES] [--rnr-retry N] LESSON [DEVICE]\n"
-	      "LESSON is send, loss, rnr, keys, xrc, share, read, cm or reject.\n",
+	      "LESSON is send, loss, rnr, keys, xrc, share, read, cm, reject,\n"
+	      "congestion or neighbour.\n",
 	      status ? stderr : stdout);
 	exit(status);
 }
@@ -388,6 +408,7 @@ int main(int argc, char **argv)
 		{ "send", lesson_send }, { "loss", lesson_loss }, { "rnr", lesson_rnr },
 		{ "keys", lesson_keys }, { "xrc", lesson_xrc }, { "share", lesson_share },
 		{ "read", lesson_read }, { "cm", lesson_cm }, { "reject", lesson_reject },
+		{ "congestion", lesson_congestion }, { "neighbour", lesson_neighbour },
 	};
 
 	read_options(argc, argv);

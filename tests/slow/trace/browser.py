@@ -176,6 +176,16 @@ def traced_loss() -> None:
     expect((qp(2)["Expects"], qp(2)["Receive queue"]), ("PSN 3", "1 completed"))
 
 
+def traced_repair() -> None:
+    load("repair")
+    forward_to("receives SACK")
+    expect((fields()["Held"], qp(1)["Sends next"], qp(2)["Expects"]), ("1", "PSN 3", "PSN 1"))
+    forward_to("again: SEND_MIDDLE")
+    expect((qp(1)["Sends next"], qp(1)["PSN window"]), ("PSN 3", "2 unacknowledged 1 2"))
+    forward_to("SEND completes")
+    expect((qp(1)["PSN window"], qp(2)["Expects"]), ("0 unacknowledged", "PSN 3"))
+
+
 def traced_rnr() -> None:
     load("rnr")
     forward_to("RNR NAK")

@@ -43,8 +43,10 @@ test_large() {
 test_traces() {
 	local name
 
+	sxrc trace sxrc0 --html "$TEST_DIR/repair.html" -- sxrc_lesson loss
+	sxrc set sxrc0 recovery go-back-n
 	for name in loss rnr keys cm; do
 		sxrc trace sxrc0 --html "$TEST_DIR/$name.html" -- sxrc_lesson "$name"
 	done
-	host_check browse traced_loss traced_rnr traced_keys traced_cm
+	host_check browse traced_repair traced_loss traced_rnr traced_keys traced_cm
 }
