@@ -22,7 +22,8 @@ static void note_progress(struct sxrc_engine *e, struct sxrc_outflow *flow)
 	flow->retry_at = SXRC_NEVER;
 	/* A time-out that is too short would otherwise never let a round trip be timed. */
 	if (!flow->slow)
-		flow->backoff = min(flow->backoff + flow->timeouts, MAX_TIMEOUTS);
+		flow->backoff = min(flow->backoff + max(flow->timeouts, flow->long_wait), MAX_TIMEOUTS);
+	flow->long_wait = 0;
 	flow->outbid = 0;
 	flow->timeouts = 0;
 	flow->paused = false;
@@ -427,6 +428,8 @@ void sxrc_outflow_timeout(struct sxrc_engine *e, struct sxrc_outflow *flow)
 
 	if (!flow->paused) {
 		sxrc_env_count(e, SXRC_COUNT_TIMEOUT, 1);
+		if (!flow->timeouts)
+			flow->long_wait = extra_backoff(e, flow) + 1;
 		flow->doubted = max(flow->doubted, flow->in_flight);
 		flow->share.lossy_until = e->now + SXRC_LOSS_MEMORY;
 	}

@@ -44,6 +44,7 @@ struct sxrc_outflow {
 	bool paused;			/* by an RNR NAK, until @retry_at */
 	bool slow;			/* it has had one since the last progress */
 	u8 timeouts;			/* since the last progress */
+	u8 long_wait;			/* how many the first of those was worth */
 	u8 backoff;			/* earlier ones, since the last round trip timed */
 	u16 outbid;			/* pauses since the last progress that others won */
 	u32 receives_taken;		/* as the latest RNR NAK counted them */
