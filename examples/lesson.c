@@ -167,26 +167,32 @@ static void lesson_send(struct party *sender)
 	send_message(sender, &receiver, 2500);
 }
 
-static void hit_nth(const struct party *p, enum sxrcdv_fault_action action, uint32_t nth)
+/* Returns the number of the rule. */
+static uint32_t hit_nth(const struct party *p, enum sxrcdv_fault_action action, uint32_t nth)
 {
 	struct sxrcdv_fault_attr rule = {
 		.action = action,
 		.qp_num = p->qp->qp_num,
 		.nth = nth,
 	};
+	uint32_t number;
 
-	CHECK(sxrcdv_add_fault(p->context, &rule, NULL));
+	CHECK(sxrcdv_add_fault(p->context, &rule, &number));
+	return number;
 }
 
 static void lesson_loss(struct party *sender)
 {
 	struct party receiver = new_party();
+	uint32_t rule;
 
 	connect_parties(sender, &receiver);
-	hit_nth(&receiver, SXRCDV_FAULT_DROP, 2);
+	rule = hit_nth(&receiver, SXRCDV_FAULT_DROP, 2);
 	send_message(sender, &receiver, 2500);
-	hit_nth(&receiver, SXRCDV_FAULT_DROP, 1);
+	CHECK(sxrcdv_delete_fault(receiver.context, rule));
+	rule = hit_nth(&receiver, SXRCDV_FAULT_DROP, 1);
 	send_message(sender, &receiver, 100);
+	CHECK(sxrcdv_delete_fault(receiver.context, rule));
 }
 
 static void lesson_rnr(struct party *sender)
@@ -342,11 +348,13 @@ static void lesson_reject(struct party *client)
 static void lesson_congestion(struct party *sender)
 {
 	struct party receiver = new_party();
+	uint32_t rule;
 
 	ack_timeout = 18;	/* 1 s: an emulated machine is slow to send its first packets */
 	connect_parties(sender, &receiver);
-	hit_nth(&receiver, SXRCDV_FAULT_MARK, 2);
+	rule = hit_nth(&receiver, SXRCDV_FAULT_MARK, 2);
 	send_message(sender, &receiver, 2500);
+	CHECK(sxrcdv_delete_fault(receiver.context, rule));
 }
 
 static void lesson_neighbour(struct party *sender)

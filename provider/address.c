@@ -37,7 +37,7 @@ struct ibv_ah *sxrc_create_ah(struct ibv_pd *pd, struct ibv_ah_attr *attr)
 	memcpy(req.attr.grh.dgid, &attr->grh.dgid, sizeof(req.attr.grh.dgid));
 	err = ah ? sxrc_execute(pd->context, &cmd) : ENOMEM;
 	if (err)
-		return sxrc_fail(ah, err);
+		return sxrc_fail(ah, sxrc_explain_path(err, "ibv_create_ah", pd->context, attr));
 
 	ah->ibv.handle = resp.ah_handle;
 	ah->number = driver_resp.number;
@@ -83,6 +83,9 @@ int sxrc_attach_mcast(struct ibv_qp *qp, const union ibv_gid *gid, uint16_t lid)
 		.number = IB_USER_VERBS_CMD_ATTACH_MCAST,
 		.in = SXRC_BUFFER(req),
 	};
+
+	if (qp->qp_type != IBV_QPT_UD)
+		return sxrc_error(sxrc_refuse(EINVAL, "ibv_attach_mcast", "only a UD QP can join a group"));
 
 	memcpy(req.gid, gid, sizeof(req.gid));
 	return sxrc_execute(qp->context, &cmd);

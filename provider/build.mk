@@ -51,5 +51,5 @@ INSTALL_LINKS += $(foreach f,libsxrc.so $(addprefix libibverbs/,$(PROVIDER_NAMES
 INSTALL_LINKS += $(MANDIR)/man3/sxrcdv_query_device.3:$(MANDIR)/man3/sxrcdv_is_supported.3
 INSTALL_LINKS += $(foreach f,sxrcdv_wc_read_source sxrcdv_create_ah_from_source,\
 	$(MANDIR)/man3/sxrcdv_poll_cq.3:$(MANDIR)/man3/$f.3)
-INSTALL_LINKS += $(foreach f,sxrcdv_query_fault sxrcdv_flush_faults,\
+INSTALL_LINKS += $(foreach f,sxrcdv_query_fault sxrcdv_delete_fault sxrcdv_flush_faults,\
 	$(MANDIR)/man3/sxrcdv_add_fault.3:$(MANDIR)/man3/$f.3)

@@ -65,7 +65,11 @@ struct ibv_cq_ex *sxrc_create_cq_ex(struct ibv_context *context,
 
 	if (attr->comp_mask & ~IBV_CQ_INIT_ATTR_MASK_FLAGS || flags & ~SUPPORTED_FLAGS ||
 	    attr->wc_flags & ~(uint64_t)(IBV_WC_STANDARD_FLAGS | TIMESTAMP_FIELDS))
-		return sxrc_fail(NULL, EOPNOTSUPP);
+		return sxrc_decline(EOPNOTSUPP, "ibv_create_cq",
+				    "only the standard fields, timestamps and SINGLE_THREADED are supported");
+	if (attr->comp_vector >= (uint32_t)context->num_comp_vectors)
+		return sxrc_decline(EINVAL, "ibv_create_cq", "comp_vector is %u, and the device has %d",
+				    attr->comp_vector, context->num_comp_vectors);
 
 	cq = calloc(1, sizeof(*cq));
 	err = cq ? create_in_kernel(context, cq, attr) : ENOMEM;
@@ -119,7 +123,7 @@ int sxrc_destroy_cq(struct ibv_cq *ibv)
 	int err = destroy_in_kernel(ibv->context, ibv->handle, &resp);
 
 	if (err)
-		return err;
+		return sxrc_explain_busy(err, "ibv_destroy_cq", "a QP or an XRC SRQ");
 
 	sxrc_await_events(ibv->context, "CQ", &ibv->mutex, &ibv->cond,
 			  &ibv->comp_events_completed, resp.comp_events_reported);

@@ -15,7 +15,7 @@
 
 #define SAME(a, b) _Static_assert((int)SXRCDV_##a == (int)SXRC_##b, #a)
 
-SAME(FAULT_MARK, FAULT_MARK);
+SAME(FAULT_FAIL, FAULT_FAIL);
 SAME(NAK_INVALID_RD, FAULT_NAK_INVALID_RD);
 SAME(INJECT_DEVICE_FATAL, INJECT_DEVICE_FATAL);
 
@@ -113,8 +113,10 @@ static void send_request(struct call *c)
 
 static int check_fault_attr(const struct sxrcdv_fault_attr *attr)
 {
-	if (attr->comp_mask || attr->reserved)
+	if (attr->comp_mask & ~(uint64_t)SXRCDV_FAULT_ATTR_VERB || attr->reserved)
 		return EOPNOTSUPP;
+	if (attr->comp_mask && (!attr->verb || strlen(attr->verb) > SXRC_OPCODE_NAME_MAX))
+		return EINVAL;
 	if (attr->opcode && (!*attr->opcode || strlen(attr->opcode) > SXRC_OPCODE_NAME_MAX))
 		return EINVAL;
 	return 0;
@@ -140,6 +142,10 @@ int sxrcdv_add_fault(struct ibv_context *context, const struct sxrcdv_fault_attr
 	put_nonzero(&c, SXRC_A_QPN, attr->qp_num);
 	if (attr->opcode)
 		put(&c, SXRC_A_OPCODE_NAME, attr->opcode, strlen(attr->opcode) + 1);
+	if (attr->comp_mask & SXRCDV_FAULT_ATTR_VERB) {
+		put(&c, SXRC_A_VERB, attr->verb, strlen(attr->verb) + 1);
+		put_nonzero(&c, SXRC_A_ERRNO, attr->error);
+	}
 	put_nonzero(&c, SXRC_A_NTH, attr->nth);
 	put_nonzero(&c, SXRC_A_RATE, attr->rate_ppm);
 	put_nonzero(&c, SXRC_A_SEED, attr->seed);
@@ -166,6 +172,15 @@ int sxrcdv_query_fault(struct ibv_context *context, uint32_t rule,
 	get(&c, SXRC_A_HITS, &result.hits, sizeof(result.hits));
 	if (!c.err)
 		sxrc_copy_extensible(counts, length, &result, sizeof(result));
+	return end(&c);
+}
+
+int sxrcdv_delete_fault(struct ibv_context *context, uint32_t rule)
+{
+	struct call c = begin_request(context, SXRC_CMD_FAULT_DELETE);
+
+	put_nonzero(&c, SXRC_A_RULE, rule);
+	send_request(&c);
 	return end(&c);
 }
 

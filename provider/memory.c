@@ -22,12 +22,12 @@ struct ibv_mr *sxrc_reg_mr(struct ibv_pd *pd, void *addr, size_t length,
 	int err;
 
 	if (access & IBV_ACCESS_ON_DEMAND)
-		return sxrc_fail(NULL, EOPNOTSUPP);
+		return sxrc_decline(EOPNOTSUPP, "ibv_reg_mr", "there is no on-demand paging");
 
 	mr = calloc(1, sizeof(*mr));
 	err = mr ? sxrc_execute(pd->context, &cmd) : ENOMEM;
 	if (err)
-		return sxrc_fail(mr, err);
+		return sxrc_fail(mr, sxrc_explain_memory(err, "ibv_reg_mr", addr, length, iova, access));
 
 	mr->ibv.handle = resp.mr_handle;
 	mr->ibv.lkey = resp.lkey;
@@ -42,9 +42,9 @@ struct ibv_mr *sxrc_reg_mr_ex(struct ibv_pd *pd, struct sxrc_mr_init_attr *attr)
 	uint64_t iova;
 
 	if (source == dmabuf || source & ~(dmabuf | SXRC_MR_HAS_ADDR))
-		return sxrc_fail(NULL, EOPNOTSUPP);
+		return sxrc_decline(EOPNOTSUPP, "ibv_reg_mr_ex", "there are no dma-bufs or DMA handles");
 	if (source != SXRC_MR_HAS_ADDR)
-		return sxrc_fail(NULL, EINVAL);
+		return sxrc_decline(EINVAL, "ibv_reg_mr_ex", "comp_mask must give an address, and no fd");
 
 	iova = attr->comp_mask & SXRC_MR_HAS_IOVA ? attr->iova : (uintptr_t)attr->addr;
 	return ops_of(pd->context)->reg_mr(pd, attr->addr, attr->length, iova, attr->access);
@@ -71,13 +71,13 @@ int sxrc_rereg_mr(struct ibv_mr *mr, int flags, struct ibv_pd *pd, void *addr,
 
 	if (flags & IBV_REREG_MR_CHANGE_PD) {
 		if (!pd || pd->context != mr->context)
-			return sxrc_error(EINVAL);
+			return sxrc_error(sxrc_refuse(EINVAL, "ibv_rereg_mr", "pd is not of this context"));
 		req.pd_handle = pd->handle;
 	}
 
 	err = sxrc_execute(mr->context, &cmd);
 	if (err)
-		return err;
+		return sxrc_explain_memory(err, "ibv_rereg_mr", addr, length, req.hca_va, access);
 
 	mr->lkey = resp.lkey;
 	mr->rkey = resp.rkey;
@@ -107,7 +107,7 @@ struct ibv_mw *sxrc_alloc_mw(struct ibv_pd *pd, enum ibv_mw_type type)
 	int err;
 
 	if (type != IBV_MW_TYPE_1 && type != IBV_MW_TYPE_2)
-		return sxrc_fail(NULL, EINVAL);
+		return sxrc_decline(EINVAL, "ibv_alloc_mw", "type %d is neither 1 nor 2", type);
 
 	mw = calloc(1, sizeof(*mw));
 	err = mw ? sxrc_execute(pd->context, &cmd) : ENOMEM;

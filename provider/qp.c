@@ -5,15 +5,24 @@
 #define KNOWN_FIELDS (IBV_QP_INIT_ATTR_PD | IBV_QP_INIT_ATTR_XRCD | \
 		      IBV_QP_INIT_ATTR_CREATE_FLAGS | IBV_QP_INIT_ATTR_SEND_OPS_FLAGS)
 
-static bool is_supported(struct ibv_context *context,
-			 const struct ibv_qp_init_attr_ex *attr)
+#define VERB "ibv_create_qp"
+
+static int check_support(struct ibv_context *context, const struct ibv_qp_init_attr_ex *attr)
 {
-	if (attr->comp_mask & ~KNOWN_FIELDS || attr->qp_type == IBV_QPT_RAW_PACKET)
-		return false;
+	uint64_t ops = attr->comp_mask & IBV_QP_INIT_ATTR_SEND_OPS_FLAGS ? attr->send_ops_flags : 0;
+	uint64_t lacking = ops & ~sxrc_send_ops_flags(context, attr->qp_type);
+
+	if (attr->comp_mask & ~KNOWN_FIELDS)
+		return sxrc_refuse(EOPNOTSUPP, VERB, "comp_mask has the unsupported bits %#x",
+				   attr->comp_mask & ~KNOWN_FIELDS);
+	if (attr->qp_type == IBV_QPT_RAW_PACKET)
+		return sxrc_refuse(EOPNOTSUPP, VERB, "there are no raw packet QPs");
 	if (attr->comp_mask & IBV_QP_INIT_ATTR_CREATE_FLAGS && attr->create_flags)
-		return false;
-	return !(attr->comp_mask & IBV_QP_INIT_ATTR_SEND_OPS_FLAGS) ||
-	       !(attr->send_ops_flags & ~sxrc_send_ops_flags(context, attr->qp_type));
+		return sxrc_refuse(EOPNOTSUPP, VERB, "no create_flags are supported");
+	if (lacking)
+		return sxrc_refuse(EOPNOTSUPP, VERB, "this type of QP lacks the send_ops_flags %#jx",
+				   (uintmax_t)lacking);
+	return 0;
 }
 
 /* A handle means something else in another context, so each object is checked. */
@@ -22,7 +31,7 @@ static int attach_target(struct ibv_qp *qp, struct ib_uverbs_ex_create_qp *req,
 {
 	if (!(attr->comp_mask & IBV_QP_INIT_ATTR_XRCD) || !attr->xrcd ||
 	    attr->xrcd->context != qp->context)
-		return EINVAL;
+		return sxrc_refuse(EINVAL, VERB, "a target needs an xrcd of this context");
 
 	/* A target has no PD, but librdmacm reads back the one that it passed. */
 	if (attr->comp_mask & IBV_QP_INIT_ATTR_PD)
@@ -36,7 +45,7 @@ static int attach_sender(struct ibv_qp *qp, struct ib_uverbs_ex_create_qp *req,
 {
 	if (!(attr->comp_mask & IBV_QP_INIT_ATTR_PD) || !attr->pd || !attr->send_cq ||
 	    attr->pd->context != qp->context || attr->send_cq->context != qp->context)
-		return EINVAL;
+		return sxrc_refuse(EINVAL, VERB, "it needs a pd and a send_cq of this context");
 
 	qp->pd = attr->pd;
 	qp->send_cq = attr->send_cq;
@@ -54,7 +63,9 @@ static int attach_receiver(struct ibv_qp *qp, struct ib_uverbs_ex_create_qp *req
 {
 	if (!attr->recv_cq || attr->recv_cq->context != qp->context ||
 	    (attr->srq && attr->srq->context != qp->context))
-		return EINVAL;
+		return sxrc_refuse(EINVAL, VERB, "its recv_cq, and any srq, must be of this context");
+	if (attr->srq && to_srq(attr->srq)->type == IBV_SRQT_XRC)
+		return sxrc_refuse(EINVAL, VERB, "an XRC SRQ cannot be attached to a QP");
 
 	qp->recv_cq = attr->recv_cq;
 	qp->srq = attr->srq;
@@ -84,7 +95,7 @@ static int attach_objects(struct ibv_qp *qp, struct ib_uverbs_ex_create_qp *req,
 	case IBV_QPT_DRIVER:
 		return attach_sender(qp, req, attr) ?: attach_receiver(qp, req, attr);
 	default:
-		return EINVAL;
+		return sxrc_refuse(EINVAL, VERB, "qp_type %d is unknown", attr->qp_type);
 	}
 }
 
@@ -135,10 +146,10 @@ struct ibv_qp *sxrc_create_any_qp(struct ibv_context *context, struct ibv_qp_ini
 		.driver_out = SXRC_BUFFER(driver_resp),
 	};
 	struct sxrc_qp *qp;
-	int err;
+	int err = check_support(context, attr);
 
-	if (!is_supported(context, attr))
-		return sxrc_fail(NULL, EOPNOTSUPP);
+	if (err)
+		return sxrc_fail(NULL, err);
 
 	qp = alloc_qp(context, attr->qp_type, attr->qp_context);
 	if (!qp)
@@ -161,15 +172,15 @@ struct ibv_qp *sxrc_create_any_qp(struct ibv_context *context, struct ibv_qp_ini
 	adopt_caps(qp, &attr->cap, &resp.base);
 	if (attr->comp_mask & IBV_QP_INIT_ATTR_SEND_OPS_FLAGS)
 		sxrc_qp_init_ex(qp);
+	sxrc_hold_target(&qp->ibv, true);
 	return &qp->ibv;
 }
 
 struct ibv_qp *sxrc_create_qp_ex(struct ibv_context *context,
 				 struct ibv_qp_init_attr_ex *attr)
 {
-	/* Only sxrcdv_create_qp() can say which kind of driver QP is meant. */
 	if (attr->qp_type == IBV_QPT_DRIVER)
-		return sxrc_fail(NULL, EINVAL);
+		return sxrc_decline(EINVAL, VERB, "only sxrcdv_create_qp() makes a driver QP");
 	return ops_of(context)->create_qp(context, attr, (struct sxrc_create_qp_req){});
 }
 
@@ -231,10 +242,11 @@ struct ibv_qp *sxrc_open_qp(struct ibv_context *context, struct ibv_qp_open_attr
 	int err;
 
 	if (attr->comp_mask & ~(required | IBV_QP_OPEN_ATTR_CONTEXT))
-		return sxrc_fail(NULL, EOPNOTSUPP);
+		return sxrc_decline(EOPNOTSUPP, "ibv_open_qp", "comp_mask has an unknown bit");
 	if ((attr->comp_mask & required) != required || attr->qp_type != IBV_QPT_XRC_RECV ||
 	    !attr->xrcd || attr->xrcd->context != context)
-		return sxrc_fail(NULL, EINVAL);
+		return sxrc_decline(EINVAL, "ibv_open_qp",
+				    "it needs a qp_num, an xrcd of this context, and the type XRC_RECV");
 
 	qp = alloc_qp(context, attr->qp_type,
 		      attr->comp_mask & IBV_QP_OPEN_ATTR_CONTEXT ? attr->qp_context : NULL);
@@ -244,12 +256,15 @@ struct ibv_qp *sxrc_open_qp(struct ibv_context *context, struct ibv_qp_open_attr
 	req.user_handle = (uintptr_t)&qp->ibv;
 	req.pd_handle = to_xrcd(attr->xrcd)->handle;
 	err = sxrc_execute(context, &cmd);
+	if (err == EINVAL)
+		sxrc_refuse(err, "ibv_open_qp", "this domain has no target %u; see 'sxrc xrc'", req.qpn);
 	if (err)
 		return sxrc_fail(qp, err);
 
 	qp->ibv.handle = resp.qp_handle;
 	qp->ibv.qp_num = resp.qpn;
 	qp->ibv.state = IBV_QPS_UNKNOWN;
+	sxrc_hold_target(&qp->ibv, true);
 	return &qp->ibv;
 }
 
@@ -272,10 +287,14 @@ int sxrc_destroy_qp(struct ibv_qp *ibv)
 		.out = SXRC_BUFFER(resp),
 	};
 	struct sxrc_qp *qp = to_qp(ibv);
-	int err = sxrc_execute_destroy(ibv->context, &cmd);
+	int err;
 
-	if (err)
-		return err;
+	sxrc_hold_target(ibv, false);
+	err = sxrc_execute_destroy(ibv->context, &cmd);
+	if (err) {
+		sxrc_hold_target(ibv, true);
+		return sxrc_explain_busy(err, "ibv_destroy_qp", "a multicast group");
+	}
 
 	ops_of(ibv->context)->purge_qp(ibv);
 	sxrc_await_events(ibv->context, "QP", &ibv->mutex, &ibv->cond, &ibv->events_completed,

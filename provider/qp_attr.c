@@ -2,6 +2,8 @@
 /* Modifying and querying queue pairs. The kernel judges every attribute. */
 #include "sxrc.h"
 
+#define VERB "ibv_modify_qp"
+
 static void export_path(struct ib_uverbs_qp_dest *dest, const struct ibv_ah_attr *attr)
 {
 	memcpy(dest->dgid, &attr->grh.dgid, sizeof(dest->dgid));
@@ -62,6 +64,20 @@ static void export_attr(struct ib_uverbs_modify_qp *req, const struct ibv_qp_att
 	req->rnr_retry = attr->rnr_retry;
 }
 
+/* What the core checks before it asks the module. */
+static int explain(int err, struct ibv_qp *qp, const struct ibv_qp_attr *attr, int mask)
+{
+	if (err == EINVAL && mask & IBV_QP_PORT && attr->port_num != 1)
+		return sxrc_refuse(err, VERB, "port_num is %u, and the device has only port 1",
+				   attr->port_num);
+	if (err == EINVAL && ((mask & IBV_QP_STATE && attr->qp_state > IBV_QPS_ERR) ||
+			      (mask & IBV_QP_CUR_STATE && attr->cur_qp_state > IBV_QPS_ERR)))
+		return sxrc_refuse(err, VERB, "qp_state or cur_qp_state is not a state");
+	if (err == EPERM && mask & IBV_QP_QKEY)
+		return sxrc_refuse(err, VERB, "a qkey with its highest bit set needs CAP_NET_RAW");
+	return mask & IBV_QP_AV ? sxrc_explain_path(err, VERB, qp->context, &attr->ah_attr) : err;
+}
+
 int sxrc_modify_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int mask)
 {
 	struct ib_uverbs_modify_qp req = { .qp_handle = qp->handle, .attr_mask = mask };
@@ -72,13 +88,15 @@ int sxrc_modify_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int mask)
 	int err;
 
 	if (mask & IBV_QP_ALT_PATH)
-		return sxrc_error(EOPNOTSUPP);
+		return sxrc_error(sxrc_refuse(EOPNOTSUPP, VERB, "there is no alternate path"));
 
 	export_attr(&req, attr);
 	err = sxrc_execute(qp->context, &cmd);
-	if (!err && mask & IBV_QP_STATE && attr->qp_state == IBV_QPS_RESET)
+	if (err)
+		return explain(err, qp, attr, mask);
+	if (mask & IBV_QP_STATE && attr->qp_state == IBV_QPS_RESET)
 		ops_of(qp->context)->purge_qp(qp);
-	return err;
+	return 0;
 }
 
 static void import_attr(struct ibv_qp_attr *attr, const struct ib_uverbs_query_qp_resp *resp)

@@ -7,10 +7,10 @@ static int write_request(struct sxrc_work_queue *queue, uint32_t index,
 {
 	struct sxrc_recv_wqe *wqe = sxrc_ring_slot(&queue->ring, index);
 
-	if (sxrc_ring_is_dead(&queue->ring))
+	if (sxrc_ring_check(&queue->ring))
 		return EIO;
 	if (sxrc_ring_is_full(&queue->ring, index))
-		return ENOMEM;
+		return sxrc_refuse_full(&queue->ring);
 
 	*wqe = (struct sxrc_recv_wqe){ .wr_id = wr->wr_id, .count = wr->num_sge };
 	return sxrc_copy_sges(queue, wqe + 1, wr->sg_list, wr->num_sge);
@@ -39,7 +39,8 @@ int sxrc_post_recv(struct ibv_qp *ibv, struct ibv_recv_wr *wr, struct ibv_recv_w
 
 	if (!qp->rq.ring.header || ibv->state == IBV_QPS_RESET) {
 		*bad_wr = wr;
-		return sxrc_error(EINVAL);
+		return sxrc_error(sxrc_refuse_post(EINVAL, "QP %u is in RESET, or has no receive queue",
+						   ibv->qp_num));
 	}
 
 	pthread_mutex_lock(&qp->rq.lock);

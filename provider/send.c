@@ -32,12 +32,12 @@ int sxrc_wqe_set_bind(const struct sxrc_qp *qp, struct sxrc_send_wqe *wqe,
 		      const struct ibv_mw_bind_info *info)
 {
 	if (!mw || mw->type != type || (!info->mr && info->length))
-		return EINVAL;
+		return sxrc_refuse_post(EINVAL, "this bind needs a window of type %d, and an MR", type);
 	if (type == IBV_MW_TYPE_1 && info->mw_access_flags & IBV_ACCESS_ZERO_BASED)
-		return EINVAL;
+		return sxrc_refuse_post(EINVAL, "a window of type 1 cannot be zero-based");
 	/* A type 2 window belongs to one QP, and an XRC initiator receives nothing. */
 	if (type == IBV_MW_TYPE_2 && qp->ibv.qp_type == IBV_QPT_XRC_SEND)
-		return EINVAL;
+		return sxrc_refuse_post(EINVAL, "an XRC QP cannot bind a window of type 2");
 
 	sxrc_wqe_set_remote(wqe, rkey, info->addr);
 	wqe->bind.length = info->length;
@@ -57,7 +57,8 @@ static int set_data(const struct sxrc_qp *qp, struct sxrc_send_wqe *wqe,
 
 	/* Inline data needs no scatter entry, so one piece is always allowed. */
 	if (wr->num_sge != 1 && (size_t)wr->num_sge > qp->sq.max_sge)
-		return EINVAL;
+		return sxrc_refuse_post(EINVAL, "the inline data has %d pieces, and the queue takes %u",
+					wr->num_sge, qp->sq.max_sge);
 	for (i = 0; i < wr->num_sge && !err; i++)
 		err = sxrc_wqe_add_inline(qp, wqe, (void *)(uintptr_t)wr->sg_list[i].addr,
 					  wr->sg_list[i].length);
@@ -100,8 +101,7 @@ static int set_operation(const struct sxrc_qp *qp, struct sxrc_send_wqe *wqe,
 		return sxrc_wqe_set_bind(qp, wqe, wr->bind_mw.mw, IBV_MW_TYPE_2,
 					 wr->bind_mw.rkey, &wr->bind_mw.bind_info);
 	default:
-		/* An ibv_send_wr has no fields for atomic write and flush. */
-		return EINVAL;
+		return sxrc_refuse_post(EINVAL, "atomic write and flush need the ibv_wr_*() calls");
 	}
 	return set_data(qp, wqe, wr);
 }

@@ -32,6 +32,13 @@ static void note_error(struct sxrc_batch *batch, int err)
 		batch->error = err;
 }
 
+/* For a mistake that only these calls allow. What follows an error may be its consequence. */
+static void note_mistake(struct sxrc_batch *batch, const char *what)
+{
+	if (!batch->error)
+		batch->error = sxrc_refuse_post(EINVAL, "%s", what);
+}
+
 static void wr_start(struct ibv_qp_ex *ex)
 {
 	struct sxrc_qp *qp = ex_to_qp(ex);
@@ -52,7 +59,7 @@ static void wr_abort(struct ibv_qp_ex *ex)
 static int finish_request(struct sxrc_batch *batch)
 {
 	if (batch->unaddressed)
-		note_error(batch, EINVAL);
+		note_mistake(batch, "a request lacks ibv_wr_set_ud_addr() or ibv_wr_set_xrc_srqn()");
 	return batch->error;
 }
 
@@ -159,7 +166,7 @@ static void wr_flush(struct ibv_qp_ex *ex, uint32_t rkey, uint64_t addr, size_t 
 	wqe->flush.placement = placement;
 	wqe->flush.level = level;
 	if (wqe->flush.length != length)
-		note_error(&ex_to_qp(ex)->batch, EINVAL);
+		note_mistake(&ex_to_qp(ex)->batch, "the length of a flush has more than 32 bits");
 }
 
 static void wr_bind_mw(struct ibv_qp_ex *ex, struct ibv_mw *mw, uint32_t rkey,
@@ -176,14 +183,14 @@ static void wr_send_tso(struct ibv_qp_ex *ex, void *header, uint16_t length, uin
 	(void)header;
 	(void)length;
 	(void)mss;
-	note_error(&ex_to_qp(ex)->batch, EINVAL);
+	note_mistake(&ex_to_qp(ex)->batch, "there is no TSO");
 }
 
 /* Whether a setter can go on: there is a request, and the setter @applies to it. */
 static bool can_set(struct sxrc_batch *batch, bool applies)
 {
 	if (!applies || batch->wqe == &batch->discard)
-		note_error(batch, EINVAL);
+		note_mistake(batch, "an ibv_wr_set_*() call follows no request that it applies to");
 	return !batch->error;
 }
 

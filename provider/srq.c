@@ -10,16 +10,16 @@ static int check_init_attr(struct ibv_context *context, enum ibv_srq_type type,
 {
 	if (attr->comp_mask & ~KNOWN_FIELDS ||
 	    (type != IBV_SRQT_BASIC && type != IBV_SRQT_XRC))
-		return EOPNOTSUPP;
+		return sxrc_refuse(EOPNOTSUPP, "ibv_create_srq", "only basic and XRC SRQs are supported");
 	if (!(attr->comp_mask & IBV_SRQ_INIT_ATTR_PD) || !attr->pd ||
 	    attr->pd->context != context)
-		return EINVAL;
+		return sxrc_refuse(EINVAL, "ibv_create_srq", "it needs a pd of this context");
 	if (type == IBV_SRQT_BASIC)
 		return 0;
 
 	if ((attr->comp_mask & XRC_FIELDS) != XRC_FIELDS || !attr->xrcd || !attr->cq ||
 	    attr->xrcd->context != context || attr->cq->context != context)
-		return EINVAL;
+		return sxrc_refuse(EINVAL, "ibv_create_srq", "for XRC it needs an xrcd and a cq of this context");
 	return 0;
 }
 
@@ -172,7 +172,7 @@ int sxrc_query_srq(struct ibv_srq *srq, struct ibv_srq_attr *attr)
 int sxrc_get_srq_num(struct ibv_srq *srq, uint32_t *number)
 {
 	if (to_srq(srq)->type != IBV_SRQT_XRC)
-		return sxrc_error(EOPNOTSUPP);
+		return sxrc_error(sxrc_refuse(EOPNOTSUPP, "ibv_get_srq_num", "only an XRC SRQ has a number"));
 
 	*number = to_srq(srq)->number;
 	return 0;
@@ -184,7 +184,7 @@ int sxrc_destroy_srq(struct ibv_srq *ibv)
 	int err = destroy_in_kernel(ibv);
 
 	if (err)
-		return err;
+		return sxrc_explain_busy(err, "ibv_destroy_srq", "a QP");
 
 	sxrc_ring_unmap(&srq->queue.ring);
 	free(srq);

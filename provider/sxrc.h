@@ -15,6 +15,7 @@
 #include <infiniband/sxrcdv.h>
 
 #include "command.h"
+#include "explain.h"
 #include "libibverbs.h"
 #include "ops.h"
 #include "ring.h"
@@ -147,6 +148,9 @@ static inline void *sxrc_fail(void *object, int err)
 	return NULL;
 }
 
+/* As sxrc_fail(), for what is refused before there is an object. */
+#define sxrc_decline(...) sxrc_fail(NULL, sxrc_refuse(__VA_ARGS__))
+
 /* A variable of the environment that is off if it is 0. */
 static inline bool sxrc_setting_is_on(const char *name, bool otherwise)
 {
@@ -171,6 +175,7 @@ int sxrc_dealloc_pd(struct ibv_pd *pd);
 struct ibv_xrcd *sxrc_open_xrcd(struct ibv_context *context,
 				struct ibv_xrcd_init_attr *attr);
 int sxrc_close_xrcd(struct ibv_xrcd *xrcd);
+void sxrc_hold_target(struct ibv_qp *qp, bool held);
 
 /* memory.c */
 struct ibv_mr *sxrc_reg_mr(struct ibv_pd *pd, void *addr, size_t length,

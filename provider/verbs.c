@@ -9,11 +9,15 @@
 
 static struct sxrc_ops ops = {
 	.init_context = sxrc_init_context,
+	.query_device = sxrc_query_device,
+	.open_xrcd = sxrc_open_xrcd,
 	.reg_mr = sxrc_reg_mr,
 	.rereg_mr = sxrc_rereg_mr,
 	.dereg_mr = sxrc_dereg_mr,
+	.alloc_mw = sxrc_alloc_mw,
 	.dealloc_mw = sxrc_dealloc_mw,
 	.destroy_ah = sxrc_destroy_ah,
+	.attach_mcast = sxrc_attach_mcast,
 	.create_cq = sxrc_create_cq_ex,
 	.resize_cq = sxrc_resize_cq,
 	.destroy_cq = sxrc_destroy_cq,
@@ -39,21 +43,21 @@ static struct sxrc_ops ops = {
 static void register_verbs(void)
 {
 	const struct sxrc_mirrored_verb mirrored[] = {
-		{ MIRROR(query_device_ex),	(verb_fn)sxrc_query_device },
+		{ MIRROR(query_device_ex),	(verb_fn)ops.query_device },
 		{ MIRROR(query_rt_values),	(verb_fn)sxrc_query_rt_values },
 		{ COMPAT(alloc_pd),		(verb_fn)sxrc_alloc_pd },
 		{ COMPAT(dealloc_pd),		(verb_fn)sxrc_dealloc_pd },
-		{ MIRROR(open_xrcd),		(verb_fn)sxrc_open_xrcd },
+		{ MIRROR(open_xrcd),		(verb_fn)ops.open_xrcd },
 		{ MIRROR(close_xrcd),		(verb_fn)sxrc_close_xrcd },
 		{ COMPAT(reg_mr),		(verb_fn)ops.reg_mr },
 		{ COMPAT(rereg_mr),		(verb_fn)ops.rereg_mr },
 		{ COMPAT(dereg_mr),		(verb_fn)ops.dereg_mr },
-		{ CLASSIC(alloc_mw),		(verb_fn)sxrc_alloc_mw },
+		{ CLASSIC(alloc_mw),		(verb_fn)ops.alloc_mw },
 		{ CLASSIC(bind_mw),		(verb_fn)ops.bind_mw },
 		{ CLASSIC(dealloc_mw),		(verb_fn)ops.dealloc_mw },
 		{ COMPAT(create_ah),		(verb_fn)sxrc_create_ah },
 		{ COMPAT(destroy_ah),		(verb_fn)ops.destroy_ah },
-		{ COMPAT(attach_mcast),		(verb_fn)sxrc_attach_mcast },
+		{ COMPAT(attach_mcast),		(verb_fn)ops.attach_mcast },
 		{ COMPAT(detach_mcast),		(verb_fn)sxrc_detach_mcast },
 		{ COMPAT(create_cq),		(verb_fn)sxrc_create_cq },
 		{ COMPAT(resize_cq),		(verb_fn)ops.resize_cq },
@@ -112,9 +116,11 @@ static bool load_checker(void)
 /* A program that was to be checked must not pass unchecked, so it then gets no device. */
 static void __attribute__((constructor)) register_provider(void)
 {
+	bool checked = sxrc_setting_is_on("SXRC_CHECK", false);
 	int saved_errno = errno;
 
-	if (!sxrc_setting_is_on("SXRC_CHECK", false) || load_checker())
+	sxrc_explain_init(checked || sxrc_setting_is_on("SXRC_DEBUG", false));
+	if (!checked || load_checker())
 		register_verbs();
 	errno = saved_errno;
 }

@@ -18,6 +18,9 @@
 			 SXRC_OP(WRITE) | SXRC_OP(WRITE_IMM))
 #define SXRC_LOCAL_OPS	(SXRC_OP(LOCAL_INV) | SXRC_OP(BIND_MW))
 
+/* The constant lets the compiler see that the post fails, and keep this off the fast path. */
+#define sxrc_refuse_post(err, ...) (sxrc_refuse(err, "a post", __VA_ARGS__), (err))
+
 #define SXRC_SEND_FLAGS (IBV_SEND_FENCE | IBV_SEND_SIGNALED | IBV_SEND_SOLICITED)
 
 static_assert(sizeof(struct ibv_sge) == sizeof(struct sxrc_sge),
@@ -70,18 +73,31 @@ static inline int sxrc_copy_sges(const struct sxrc_work_queue *queue, void *to,
 	size_t i;
 
 	if (count > queue->max_sge)
-		return EINVAL;
+		return sxrc_refuse_post(EINVAL, "num_sge is %d, and the queue takes %u", (int)count,
+					queue->max_sge);
 	for (i = 0; i < count; i++)
 		sges[i] = list[i];
 	return 0;
+}
+
+static inline int sxrc_ring_check(const struct sxrc_ring *ring)
+{
+	return sxrc_ring_is_dead(ring) ? sxrc_refuse_post(EIO, "the queue has failed, or its device is gone") : 0;
+}
+
+/* A ring that is no mapping is the checker's, which has more to say. */
+static inline int sxrc_refuse_full(const struct sxrc_ring *ring)
+{
+	return ring->size ? sxrc_refuse_post(ENOMEM, "the queue of %u is full", ring->slots) : ENOMEM;
 }
 
 /* A QP in error takes requests, and flushes them. */
 static inline int sxrc_sq_check(const struct sxrc_qp *qp)
 {
 	if (!qp->sq.ring.header || qp->ibv.state < IBV_QPS_RTS)
-		return EINVAL;
-	return sxrc_ring_is_dead(&qp->sq.ring) ? EIO : 0;
+		return sxrc_refuse_post(EINVAL, "QP %u has no send queue, or has not been moved to RTS",
+					qp->ibv.qp_num);
+	return sxrc_ring_check(&qp->sq.ring);
 }
 
 /* Starts entry @index of the send queue, as a request without data. */
@@ -90,11 +106,12 @@ static inline int sxrc_wqe_begin(struct sxrc_qp *qp, uint32_t index, uint64_t wr
 {
 	struct sxrc_send_wqe *wqe = sxrc_ring_slot(&qp->sq.ring, index);
 
-	if (!sxrc_opcode_in(opcode, qp->opcodes) ||
-	    flags & ~(SXRC_SEND_FLAGS | IBV_SEND_INLINE))
-		return EINVAL;
+	if (!sxrc_opcode_in(opcode, qp->opcodes))
+		return sxrc_refuse_post(EINVAL, "QP %u does not take opcode %u", qp->ibv.qp_num, opcode);
+	if (flags & ~(SXRC_SEND_FLAGS | IBV_SEND_INLINE))
+		return sxrc_refuse_post(EINVAL, "send_flags %#x has an unsupported bit", flags);
 	if (sxrc_ring_is_full(&qp->sq.ring, index))
-		return ENOMEM;
+		return sxrc_refuse_full(&qp->sq.ring);
 
 	*wqe = (struct sxrc_send_wqe){
 		.wr_id = wr_id,
@@ -116,7 +133,8 @@ static inline int sxrc_wqe_add_inline(const struct sxrc_qp *qp, struct sxrc_send
 				      const void *data, size_t length)
 {
 	if (length > qp->max_inline - wqe->count)
-		return EINVAL;
+		return sxrc_refuse_post(EINVAL, "%zu bytes inline exceed the max_inline_data of QP %u",
+					length + wqe->count, qp->ibv.qp_num);
 
 	if (length)
 		memcpy((char *)(wqe + 1) + wqe->count, data, length);
@@ -136,7 +154,7 @@ static inline int sxrc_wqe_set_datagram(const struct sxrc_qp *qp, struct sxrc_se
 					struct ibv_ah *ah, uint32_t qpn, uint32_t qkey)
 {
 	if (!ah || ah->context != qp->ibv.context)
-		return EINVAL;
+		return sxrc_refuse_post(EINVAL, "a datagram needs an address handle of this context");
 
 	wqe->datagram.ah = to_ah(ah)->number;
 	wqe->datagram.qpn = qpn;

@@ -107,6 +107,11 @@ enum sxrcdv_fault_action {
 	SXRCDV_FAULT_RNR,
 	SXRCDV_FAULT_NAK,
 	SXRCDV_FAULT_MARK,
+	SXRCDV_FAULT_FAIL,
+};
+
+enum sxrcdv_fault_attr_mask {
+	SXRCDV_FAULT_ATTR_VERB = 1 << 0,	/* verb and error */
 };
 
 enum sxrcdv_nak {
@@ -117,9 +122,9 @@ enum sxrcdv_nak {
 	SXRCDV_NAK_INVALID_RD,
 };
 
-/* A rule for the packets that a device receives. Unused fields are zero. */
+/* A rule for the packets that a device receives, or for its verbs. Unused fields are zero. */
 struct sxrcdv_fault_attr {
-	uint64_t comp_mask;		/* no bits are defined yet */
+	uint64_t comp_mask;		/* enum sxrcdv_fault_attr_mask */
 	uint32_t action;		/* enum sxrcdv_fault_action */
 	uint32_t delay_ms;		/* with SXRCDV_FAULT_DELAY */
 	uint32_t nak;			/* with SXRCDV_FAULT_NAK: enum sxrcdv_nak */
@@ -129,6 +134,8 @@ struct sxrcdv_fault_attr {
 	uint32_t rate_ppm;		/* or hit this many of a million */
 	uint32_t seed;			/* which the seed picks */
 	uint32_t reserved;
+	const char *verb;		/* with SXRCDV_FAULT_FAIL, such as "create_qp" */
+	int error;			/* which then gives this errno value */
 };
 
 struct sxrcdv_fault_counts {
@@ -137,7 +144,7 @@ struct sxrcdv_fault_counts {
 };
 
 /*
- * Rules belong to the device, and last until they are flushed. The calling
+ * Rules belong to the device, and last until they are removed. The calling
  * thread must be in the network namespace of the device's interface and, but
  * for the query, have CAP_NET_ADMIN. Each returns 0 or an errno value.
  */
@@ -145,6 +152,7 @@ int sxrcdv_add_fault(struct ibv_context *context,
 		     const struct sxrcdv_fault_attr *attr, uint32_t *rule);
 int sxrcdv_query_fault(struct ibv_context *context, uint32_t rule,
 		       struct sxrcdv_fault_counts *counts, size_t length);
+int sxrcdv_delete_fault(struct ibv_context *context, uint32_t rule);
 int sxrcdv_flush_faults(struct ibv_context *context);
 
 enum sxrcdv_injection {

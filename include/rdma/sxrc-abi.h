@@ -260,6 +260,9 @@ enum sxrc_method {
 	SXRC_METHOD_MR_VERIFY	= 1 << 12,
 	/* Out: sxrc_query_peer_resp. */
 	SXRC_METHOD_QP_PEER,
+	/* In: sxrc_hold_req. For "sxrc xrc": the core tells a driver of no shared handle. */
+	SXRC_METHOD_XRCD_HOLD,
+	SXRC_METHOD_QP_HOLD,
 };
 
 enum sxrc_method_attribute {
@@ -271,6 +274,11 @@ enum sxrc_method_attribute {
 struct sxrc_verify_mr_req {
 	__aligned_u64 offset;	/* from the start of the region */
 	__aligned_u64 length;
+};
+
+struct sxrc_hold_req {
+	__u32 held;		/* 1 for a new handle, and 0 before it is closed */
+	__s32 fd;		/* the domain's file, or -1 */
 };
 
 enum sxrc_peer_presence {

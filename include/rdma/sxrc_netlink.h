@@ -19,6 +19,13 @@
 #define SXRC_FAULT_RATE_ALL	1000000
 #define SXRC_OPCODE_NAME_MAX	31
 #define SXRC_TRACE_MAD_SIZE	76		/* of a datagram to QP 1, these follow HEADERS */
+#define SXRC_FAULT_MAX_ERRNO	133
+
+/* The verbs that a rule can fail. */
+#define SXRC_FAULT_VERBS								\
+	"alloc_pd", "open_xrcd", "reg_mr", "rereg_mr", "alloc_mr", "alloc_mw", "create_ah",	\
+	"create_cq", "resize_cq", "create_srq", "modify_srq", "create_qp", "modify_qp",	\
+	"attach_mcast"
 
 /* Attributes in brackets are optional. */
 enum sxrc_genl_command {
@@ -26,9 +33,9 @@ enum sxrc_genl_command {
 	SXRC_CMD_DEVICE_GET = 1,
 	/* [LOOPBACK] [GSO] [RECOVERY] */
 	SXRC_CMD_DEVICE_SET,
-	/* Dump, oldest first -> TIME [QPN] REASON REASON_NAME TEXT COUNT */
+	/* Dump, oldest first -> TIME [QPN] REASON REASON_NAME TEXT COUNT [NOTE [PID] [GONE_TIME]] */
 	SXRC_CMD_FAILURE_GET,
-	/* ACTION [DELAY] [NAK] [QPN] [OPCODE_NAME] [NTH | RATE [SEED]] -> as FAULT_GET */
+	/* ACTION [DELAY] [NAK] [QPN] [OPCODE_NAME | VERB ERRNO] [NTH | RATE [SEED]] -> as FAULT_GET */
 	SXRC_CMD_FAULT_ADD,
 	/* Do with RULE, or dump -> RULE, what it was added with, MATCHED HITS */
 	SXRC_CMD_FAULT_GET,
@@ -41,6 +48,10 @@ enum sxrc_genl_command {
 	SXRC_CMD_TRACE_STOP,
 	/* From the kernel: EVENT TIME, and what enum sxrc_event_kind lists. */
 	SXRC_CMD_TRACE_EVENT,
+	/* RULE */
+	SXRC_CMD_FAULT_DELETE,
+	/* Dump -> XRC_KIND DOMAIN, and what enum sxrc_xrc_kind lists */
+	SXRC_CMD_XRC_GET,
 };
 
 enum sxrc_attribute {
@@ -91,6 +102,17 @@ enum sxrc_attribute {
 	SXRC_A_WINDOW,		/* u32: in packets */
 	SXRC_A_ROUND_TRIP,	/* u32: in ns */
 	SXRC_A_BIT_RATE,	/* u64: in bit/s */
+	SXRC_A_NOTE,		/* string: more about a failure, for people */
+	SXRC_A_PID,		/* u32: in the process's own namespace */
+	SXRC_A_PROCESS_NAME,	/* string */
+	SXRC_A_GONE_TIME,	/* u64: CLOCK_REALTIME in ns */
+	SXRC_A_VERB,		/* string: one of SXRC_FAULT_VERBS */
+	SXRC_A_ERRNO,		/* u32 */
+	SXRC_A_XRC_KIND,	/* u32: enum sxrc_xrc_kind */
+	SXRC_A_DOMAIN,		/* u32: its number */
+	SXRC_A_FILE,		/* string: a path */
+	SXRC_A_IN_KERNEL,	/* flag: it is a kernel user's */
+	SXRC_A_WITHHELD,	/* flag: it is another user's, so only its numbers are given */
 
 	__SXRC_A_MAX,
 	SXRC_A_MAX = __SXRC_A_MAX - 1,
@@ -130,6 +152,7 @@ enum sxrc_fault_action {
 	SXRC_FAULT_RNR,
 	SXRC_FAULT_NAK,
 	SXRC_FAULT_MARK,
+	SXRC_FAULT_FAIL,	/* a verb, not a packet */
 };
 
 /* The codes of the AETH. */
@@ -175,6 +198,14 @@ enum sxrc_timer {
 	SXRC_TIMER_RNR,		/* the delay that an RNR NAK asked for is over */
 	SXRC_TIMER_PROBE,	/* an early retransmission, after recent loss */
 	SXRC_TIMER_GAP,		/* what was missing is now taken for lost */
+};
+
+/* In the order of a dump. A holder may be left over from an object that has gone. */
+enum sxrc_xrc_kind {
+	SXRC_XRC_DOMAIN,	/* WITHHELD, or [FILE] [IN_KERNEL] */
+	SXRC_XRC_SRQ,		/* SRQN; WITHHELD, or PID PROCESS_NAME and a COUNT of receives */
+	SXRC_XRC_TARGET,	/* QPN; WITHHELD, or STATE [PEER_QPN REMOTE_GID] and a COUNT of handles */
+	SXRC_XRC_HOLDER,	/* of the domain, or of target [QPN]: PID PROCESS_NAME */
 };
 
 #endif /* SXRC_NETLINK_H */

@@ -72,6 +72,8 @@ enum sxrc_reason {
 	SXRC_REASON_PEER_RESTARTED,
 	/* A drop. */
 	SXRC_REASON_QUEUE_FULL,
+	/* A verb that failed. No completion has this one. */
+	SXRC_REASON_REFUSED,
 };
 
 #endif /* SXRC_REASON_H */

@@ -51,10 +51,14 @@ int sxrc_put_failure(struct sk_buff *skb, u32 qpn, enum sxrc_reason reason, cons
 int sxrc_fault_add(struct sk_buff *skb, struct genl_info *info);
 int sxrc_fault_get(struct sk_buff *skb, struct genl_info *info);
 int sxrc_fault_dump(struct sk_buff *skb, struct netlink_callback *cb);
+int sxrc_fault_delete(struct sk_buff *skb, struct genl_info *info);
 int sxrc_fault_flush(struct sk_buff *skb, struct genl_info *info);
 
 /* inject.c */
 int sxrc_inject(struct sk_buff *skb, struct genl_info *info);
+
+/* xrc.c */
+int sxrc_xrc_dump(struct sk_buff *skb, struct netlink_callback *cb);
 
 /* events.c */
 int sxrc_events_attach(void);

@@ -87,18 +87,29 @@ int sxrc_put_failure(struct sk_buff *skb, u32 qpn, enum sxrc_reason reason, cons
 	       nla_put_string(skb, SXRC_A_TEXT, text);
 }
 
+static int put_note(struct sk_buff *skb, const struct sxrc_note *note)
+{
+	return nla_put_string(skb, SXRC_A_NOTE, note->text) ||
+	       sxrc_put_nonzero(skb, SXRC_A_PID, note->pid) ||
+	       (note->time && sxrc_put_u64(skb, SXRC_A_GONE_TIME, note->time));
+}
+
 static int put_entry(struct sk_buff *skb, const struct sxrc_log_entry *entry)
 {
 	return sxrc_put_u64(skb, SXRC_A_TIME, entry->time) ||
 	       sxrc_put_u64(skb, SXRC_A_COUNT, entry->repeats + 1ULL) ||
-	       sxrc_put_failure(skb, entry->qpn, entry->reason, entry->text);
+	       sxrc_put_failure(skb, entry->qpn, entry->reason, entry->text) ||
+	       (*entry->note.text && put_note(skb, &entry->note));
 }
 
-/* Addresses and keys are for their own user, and for those who could trace them anyway. */
+/* Addresses, keys and processes are for their own user, and for those who could trace them. */
 static void withhold_secrets(struct sxrc_log_entry *entry, const struct sk_buff *request)
 {
-	if (!uid_valid(entry->user) || uid_eq(entry->user, current_euid()) ||
-	    netlink_capable(request, CAP_NET_ADMIN))
+	if (netlink_capable(request, CAP_NET_ADMIN))
+		return;
+	if (!uid_eq(entry->note.user, current_euid()))
+		*entry->note.text = '\0';
+	if (!uid_valid(entry->user) || uid_eq(entry->user, current_euid()))
 		return;
 	snprintf(entry->text, sizeof(entry->text),
 		 "QP %u belongs to another user, so the details are withheld", entry->qpn);

@@ -27,13 +27,15 @@ static const struct nla_policy set_policy[] = {
 static const struct nla_policy add_policy[] = {
 	[SXRC_A_DEVICE]		= DEVICE_NAME,
 	[SXRC_A_QPN]		= NLA_POLICY_FULL_RANGE(NLA_U32, &qpn_range),
-	[SXRC_A_ACTION]		= NLA_POLICY_RANGE(NLA_U32, SXRC_FAULT_DROP, SXRC_FAULT_MARK),
+	[SXRC_A_ACTION]		= NLA_POLICY_RANGE(NLA_U32, SXRC_FAULT_DROP, SXRC_FAULT_FAIL),
 	[SXRC_A_DELAY]		= NLA_POLICY_FULL_RANGE(NLA_U32, &delay_range),
 	[SXRC_A_NAK]		= NLA_POLICY_MAX(NLA_U32, SXRC_FAULT_NAK_INVALID_RD),
 	[SXRC_A_OPCODE_NAME]	= { .type = NLA_NUL_STRING, .len = SXRC_OPCODE_NAME_MAX },
 	[SXRC_A_NTH]		= NLA_POLICY_MIN(NLA_U32, 1),
 	[SXRC_A_RATE]		= NLA_POLICY_FULL_RANGE(NLA_U32, &rate_range),
 	[SXRC_A_SEED]		= { .type = NLA_U32 },
+	[SXRC_A_VERB]		= { .type = NLA_NUL_STRING, .len = SXRC_OPCODE_NAME_MAX },
+	[SXRC_A_ERRNO]		= NLA_POLICY_RANGE(NLA_U32, 1, SXRC_FAULT_MAX_ERRNO),
 };
 
 static const struct nla_policy rule_policy[] = {
@@ -97,6 +99,7 @@ static int device_request(struct sk_buff *skb, struct genl_info *info)
 		[SXRC_CMD_DEVICE_SET]	= sxrc_device_set,
 		[SXRC_CMD_FAULT_ADD]	= sxrc_fault_add,
 		[SXRC_CMD_FAULT_GET]	= sxrc_fault_get,
+		[SXRC_CMD_FAULT_DELETE]	= sxrc_fault_delete,
 		[SXRC_CMD_FAULT_FLUSH]	= sxrc_fault_flush,
 		[SXRC_CMD_INJECT]	= sxrc_inject,
 		[SXRC_CMD_TRACE_START]	= sxrc_stream_start,
@@ -128,6 +131,8 @@ static const struct genl_ops ops[] = {
 	COMMAND(INJECT,      inject, GENL_ADMIN_PERM, device_request,	NULL),
 	COMMAND(TRACE_START, trace,  GENL_ADMIN_PERM, device_request,	NULL),
 	COMMAND(TRACE_STOP,  device, GENL_ADMIN_PERM, sxrc_stream_stop, NULL),
+	COMMAND(FAULT_DELETE, rule,  GENL_ADMIN_PERM, device_request,	NULL),
+	COMMAND(XRC_GET,     device, 0,		      NULL,		sxrc_xrc_dump),
 };
 
 static struct genl_family family __ro_after_init = {

@@ -47,6 +47,11 @@ struct sxrc_device {
 	u32 next_srq;
 	struct mutex qps_lock;		/* keeps the QPs in the table alive */
 
+	struct mutex xrc_lock;		/* guards this group, and each context's holders */
+	struct xarray xrcds;
+	struct xarray holders;
+	u32 next_xrcd;
+
 	/* Multicast attachments: changed under the RTNL, read under RCU. */
 	DECLARE_HASHTABLE(attachments, 6);
 	u32 groups;
@@ -73,6 +78,7 @@ struct sxrc_device {
 struct sxrc_pd {
 	struct ib_pd ibpd;
 	kuid_t user;			/* who made it; not valid for a kernel user */
+	struct sxrc_process creator;
 };
 
 struct sxrc_ah {

@@ -165,7 +165,7 @@ void sxrc_env_record(struct sxrc_engine *e, enum sxrc_reason reason, const char 
 
 	if (sxrc_qp_serves_kernel(qp) && sxrc_reasons[reason].private)
 		format = "belongs to a kernel user, so the details are withheld";
-	sxrc_log_add(&qp->dev->log, e->qpn, &qp->user, reason, format, args);
+	sxrc_log_add(&qp->dev->log, e->qpn, qp, reason, format, args);
 }
 
 bool sxrc_env_has_arrivals(struct sxrc_engine *e)

@@ -26,7 +26,7 @@ static bool suits(enum sxrc_fault_action action, const struct sxrc_opcode_info *
 	if (action == SXRC_FAULT_MARK)
 		return info->layout & SXRC_PAYLOAD && info->service != SXRC_CNP;
 	if (!is_refusal(action))
-		return true;
+		return action != SXRC_FAULT_FAIL;
 	if (info->service == SXRC_CNP || !sxrc_services[info->service].sequenced ||
 	    info->layout & SXRC_RESPONSE)
 		return false;
@@ -142,6 +142,8 @@ static void apply(struct sxrc_qp *qp, struct sxrc_descriptor *d)
 		d->path = &marked;
 		pass(qp, *d, sxrc_delay_overtake(qp));
 		break;
+	case SXRC_FAULT_FAIL:	/* it matches no packet */
+		break;
 	}
 }
 
@@ -153,6 +155,30 @@ void sxrc_faults_apply(struct sxrc_qp *qp, const struct sxrc_descriptor *d)
 		sxrc_descriptor_slice(&single, i, 1);
 		apply(qp, &single);
 	}
+}
+
+/* As judge(), for a verb. Returns its error, and the @number of the rule that gives it. */
+int sxrc_faults_judge_verb(struct sxrc_faults *faults, const char *verb, u32 qpn, u32 *number)
+{
+	struct sxrc_rule *rule;
+	int err = 0;
+
+	if (!sxrc_faults_exist(faults))
+		return 0;
+
+	spin_lock_bh(&faults->lock);
+	list_for_each_entry(rule, &faults->rules, node) {
+		if (!rule->verb || strcmp(rule->verb, verb) || (rule->qpn && rule->qpn != qpn))
+			continue;
+		rule->matched++;
+		if (!err && hits_latest(rule)) {
+			rule->hits++;
+			err = -rule->error;
+			*number = rule->number;
+		}
+	}
+	spin_unlock_bh(&faults->lock);
+	return err;
 }
 
 /* Append a copy of @rule, and give it its number. */
@@ -198,6 +224,29 @@ bool sxrc_faults_read(struct sxrc_faults *faults, u64 from, struct sxrc_rule *co
 	}
 	spin_unlock_bh(&faults->lock);
 	return found;
+}
+
+/* The packets that it keeps back still arrive, in their time. */
+int sxrc_faults_delete(struct sxrc_faults *faults, u32 number)
+{
+	struct sxrc_rule *rule, *found = NULL;
+
+	spin_lock_bh(&faults->lock);
+	list_for_each_entry(rule, &faults->rules, node) {
+		if (rule->number == number) {
+			found = rule;
+			list_del(&rule->node);
+			WRITE_ONCE(faults->count, faults->count - 1);
+			break;
+		}
+	}
+	spin_unlock_bh(&faults->lock);
+	if (!found)
+		return -ENOENT;
+
+	static_branch_dec(&sxrc_any_faults);
+	kfree(found);
+	return 0;
 }
 
 /* Remove all rules, and let the packets that they keep back arrive. */

@@ -20,11 +20,13 @@ struct sxrc_rule {
 	enum sxrc_fault_action action;
 	u32 delay;			/* in ms */
 	enum sxrc_fault_nak nak;
+	u32 error;			/* with which a verb fails */
 
 	/* What it matches. Zero, or an empty name, stands for any. */
 	u32 qpn;
 	char opcode[SXRC_OPCODE_NAME_MAX + 1];
 	DECLARE_BITMAP(opcodes, SXRC_NUM_OPCODES);
+	const char *verb;		/* such a rule matches no opcode */
 
 	/* Which of those it hits; without either, all. */
 	u32 nth;
@@ -60,6 +62,8 @@ void sxrc_faults_destroy(struct sxrc_faults *faults);
 void sxrc_rule_select_opcodes(struct sxrc_rule *rule);
 int sxrc_faults_add(struct sxrc_faults *faults, struct sxrc_rule *rule);
 bool sxrc_faults_read(struct sxrc_faults *faults, u64 from, struct sxrc_rule *copy);
+int sxrc_faults_judge_verb(struct sxrc_faults *faults, const char *verb, u32 qpn, u32 *number);
+int sxrc_faults_delete(struct sxrc_faults *faults, u32 number);
 void sxrc_faults_flush(struct sxrc_faults *faults);
 
 #endif /* SXRC_RUNTIME_FAULT_H */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-#include "runtime/device.h"
+#include "runtime/qp.h"
 #include "runtime/trace.h"
 #include "transport/reason.h"
 
@@ -11,11 +11,13 @@ int sxrc_log_init(struct sxrc_log *log)
 {
 	spin_lock_init(&log->lock);
 	log->entries = kvcalloc(SXRC_LOG_ENTRIES, sizeof(*log->entries), GFP_KERNEL);
-	return log->entries ? 0 : -ENOMEM;
+	log->history = kvzalloc(sizeof(*log->history), GFP_KERNEL);
+	return log->entries && log->history ? 0 : -ENOMEM;
 }
 
 void sxrc_log_free(struct sxrc_log *log)
 {
+	kvfree(log->history);
 	kvfree(log->entries);
 }
 
@@ -25,38 +27,41 @@ static struct sxrc_log_entry *entry_at(struct sxrc_log *log, u64 position)
 	return &log->entries[position & (SXRC_LOG_ENTRIES - 1)];
 }
 
+/* With a @text, that must be the same too. */
 static struct sxrc_log_entry *find_repeat(struct sxrc_log *log, u32 qpn, enum sxrc_reason reason,
-					  u64 now)
+					  const char *text, u64 now)
 {
 	for (u32 age = 1; age <= REPEAT_SEARCH; age++) {
 		struct sxrc_log_entry *entry = entry_at(log, log->written - age);
 
 		if (entry->qpn == qpn && entry->reason == reason &&
-		    now - entry->time < REPEAT_INTERVAL)
+		    now - entry->time < REPEAT_INTERVAL && (!text || !strcmp(entry->text, text)))
 			return entry;
 	}
 	return NULL;
 }
 
-static __printf(5, 0) void describe(struct sxrc_log_entry *entry, u32 qpn, const kuid_t *user,
+static __printf(5, 0) void describe(struct sxrc_log_entry *entry, u32 qpn, const struct sxrc_qp *qp,
 				    enum sxrc_reason reason, const char *format, va_list args)
 {
-	int used = user ? scnprintf(entry->text, sizeof(entry->text), "QP %u ", qpn) : 0;
+	int used = qp ? scnprintf(entry->text, sizeof(entry->text), "QP %u ", qpn) : 0;
 	va_list copy;
 
 	entry->qpn = qpn;
 	entry->reason = reason;
 	entry->repeats = 0;
-	entry->user = user && sxrc_reasons[reason].private ? *user : INVALID_UID;
+	entry->user = qp && sxrc_reasons[reason].private ? qp->user : INVALID_UID;
+	entry->note = (struct sxrc_note) {};
 	va_copy(copy, args);
 	vsnprintf(entry->text + used, sizeof(entry->text) - used, format, copy);
 	va_end(copy);
 }
 
-/* With the QP's @user, the sentence gets "QP 17 " as its subject. Without, it is whole. */
-void sxrc_log_add(struct sxrc_log *log, u32 qpn, const kuid_t *user, enum sxrc_reason reason,
+/* For the owner of @qp, the sentence gets "QP 17 " as its subject. With none, it is whole. */
+void sxrc_log_add(struct sxrc_log *log, u32 qpn, const struct sxrc_qp *qp, enum sxrc_reason reason,
 		  const char *format, va_list args)
 {
+	struct sxrc_device *dev = container_of(log, struct sxrc_device, log);
 	u64 now = ktime_get_real_ns();
 	struct sxrc_log_entry *entry;
 	unsigned long flags;
@@ -65,19 +70,44 @@ void sxrc_log_add(struct sxrc_log *log, u32 qpn, const kuid_t *user, enum sxrc_r
 	if (trace_sxrc_failure_enabled()) {
 		struct sxrc_log_entry traced;
 
-		describe(&traced, qpn, user, reason, format, args);
-		trace_sxrc_failure(container_of(log, struct sxrc_device, log), &traced);
+		describe(&traced, qpn, qp, reason, format, args);
+		trace_sxrc_failure(dev, &traced);
 	}
+	/* A flush follows either a failure that is on record, or a wish to shut down. */
+	if (reason == SXRC_REASON_FLUSHED)
+		return;
 
 	spin_lock_irqsave(&log->lock, flags);
-	entry = find_repeat(log, qpn, reason, now);
+	entry = find_repeat(log, qpn, reason, NULL, now);
 	if (entry) {
 		entry->repeats++;
 	} else {
 		entry = entry_at(log, log->written++);
-		describe(entry, qpn, user, reason, format, args);
+		describe(entry, qpn, qp, reason, format, args);
+		sxrc_note_failure(&entry->note, dev, qp, qpn, reason);
 	}
 	entry->time = now;
+	spin_unlock_irqrestore(&log->lock, flags);
+}
+
+/* Add a public sentence that is complete. It repeats only an entry that reads the same. */
+void sxrc_log_add_entry(struct sxrc_log *log, struct sxrc_log_entry *entry)
+{
+	struct sxrc_log_entry *slot;
+	unsigned long flags;
+
+	entry->time = ktime_get_real_ns();
+	entry->user = INVALID_UID;
+	trace_sxrc_failure(container_of(log, struct sxrc_device, log), entry);
+
+	spin_lock_irqsave(&log->lock, flags);
+	slot = find_repeat(log, entry->qpn, entry->reason, entry->text, entry->time);
+	if (slot && slot->note.pid == entry->note.pid) {
+		slot->repeats++;
+		slot->time = entry->time;
+	} else {
+		*entry_at(log, log->written++) = *entry;
+	}
 	spin_unlock_irqrestore(&log->lock, flags);
 }
 

@@ -11,11 +11,10 @@
 #include <rdma/sxrc_reason.h>
 
 #include "compat/base.h"
+#include "runtime/note.h"
 
 #define SXRC_LOG_ENTRIES	256
 #define SXRC_LOG_TEXT_SIZE	204
-
-struct sxrc_device;
 
 struct sxrc_log_entry {
 	u64 time;		/* of the last repeat; CLOCK_REALTIME in ns */
@@ -24,12 +23,14 @@ struct sxrc_log_entry {
 	kuid_t user;		/* if valid, the text is for this user and administrators */
 	enum sxrc_reason reason;
 	char text[SXRC_LOG_TEXT_SIZE];
+	struct sxrc_note note;
 };
 
 struct sxrc_log {
 	spinlock_t lock;	/* guards everything here */
 	u64 written;		/* entry n is at n % SXRC_LOG_ENTRIES */
 	struct sxrc_log_entry *entries;
+	struct sxrc_history *history;
 };
 
 int sxrc_log_init(struct sxrc_log *log);
@@ -37,8 +38,9 @@ void sxrc_log_free(struct sxrc_log *log);
 bool sxrc_log_read(struct sxrc_log *log, u64 *position, struct sxrc_log_entry *entry);
 
 __printf(5, 0)
-void sxrc_log_add(struct sxrc_log *log, u32 qpn, const kuid_t *user, enum sxrc_reason reason,
+void sxrc_log_add(struct sxrc_log *log, u32 qpn, const struct sxrc_qp *qp, enum sxrc_reason reason,
 		  const char *format, va_list args);
+void sxrc_log_add_entry(struct sxrc_log *log, struct sxrc_log_entry *entry);
 __printf(4, 5)
 void sxrc_device_explain(struct sxrc_device *dev, u32 qpn, enum sxrc_reason reason,
 			 const char *format, ...);

@@ -61,7 +61,7 @@ static int attach(struct sxrc_qp *qp, const union ib_gid *group)
 	if (!interface)
 		return -ENODEV;
 	if (members == SXRC_MAX_GROUP_QPS || (!members && dev->groups == SXRC_MAX_GROUPS))
-		return -ENOMEM;
+		return -ENOSPC;
 
 	a = kzalloc(sizeof(*a), GFP_KERNEL_ACCOUNT);
 	if (!a)

@@ -65,6 +65,24 @@ static inline struct sxrc_qp *sxrc_engine_qp(struct sxrc_engine *e)
 	return qp;
 }
 
+static inline const char *sxrc_qp_type_name(enum ib_qp_type type)
+{
+	switch (type) {
+	case IB_QPT_RC:
+		return "RC";
+	case IB_QPT_UC:
+		return "UC";
+	case IB_QPT_XRC_INI:
+		return "XRC initiator";
+	case IB_QPT_XRC_TGT:
+		return "XRC target";
+	case IB_QPT_DRIVER:
+		return "RDM";
+	default:
+		return "UD";
+	}
+}
+
 /* A kernel user's addresses and request IDs are pointers, which nobody may see. */
 static inline bool sxrc_qp_serves_kernel(const struct sxrc_qp *qp)
 {

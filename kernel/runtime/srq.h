@@ -3,11 +3,13 @@
 #ifndef SXRC_RUNTIME_SRQ_H
 #define SXRC_RUNTIME_SRQ_H
 
+#include "runtime/process.h"
 #include "runtime/queue.h"
 
 struct sxrc_srq {
 	struct ib_srq ibsrq;
 	u32 max_sge;
+	struct sxrc_process creator;
 	struct mutex resize_lock;	/* keeps the ring from being replaced; guards @offered */
 	struct sxrc_ring *offered;	/* see sxrc_resize_step() */
 

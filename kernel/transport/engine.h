@@ -54,6 +54,12 @@ struct sxrc_engine_config {
 	bool in_kernel;
 };
 
+/* The key or SRQ number that the failure being explained is about. */
+struct sxrc_suspect {
+	u32 number;
+	const void *pd;		/* that a key should have had */
+};
+
 struct sxrc_engine {
 	/* Fixed at creation. */
 	enum sxrc_service service;
@@ -86,6 +92,7 @@ struct sxrc_engine {
 	struct sxrc_receive receive;
 	/* Enough for most programs; a deeper responder is given more. */
 	struct sxrc_response first_responses[16];
+	struct sxrc_suspect suspect;
 };
 
 /* The caller provides zeroed memory of that size, and frees it after the engine. */

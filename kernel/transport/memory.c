@@ -27,8 +27,15 @@ const char *sxrc_rights_name(u32 rights)
 	}
 }
 
+static struct sxrc_engine *suspecting(struct sxrc_engine *e, const struct sxrc_access *access)
+{
+	e->suspect = (struct sxrc_suspect) { access->key, access->pd };
+	return e;
+}
+
 #define REFUSE(local, remote, text, ...)					\
-	sxrc_explain(e, is_remote ? SXRC_REASON_##remote : SXRC_REASON_##local,	\
+	sxrc_explain(suspecting(e, access),					\
+		     is_remote ? SXRC_REASON_##remote : SXRC_REASON_##local,	\
 		     "refused a %s of %u bytes at 0x%llx: %s 0x%x " text,	\
 		     what, access->length, access->addr,			\
 		     is_remote ? "rkey" : "lkey", access->key, ##__VA_ARGS__)

@@ -66,6 +66,7 @@ static enum sxrc_reason place_send(struct sxrc_engine *e, struct sxrc_descriptor
 		return reason;
 
 	refusal = sxrc_env_invalidate(e, pd, p->invalidate_rkey, true);
+	e->suspect.number = p->invalidate_rkey;
 	if (refusal)
 		return sxrc_explain(e, SXRC_REASON_RKEY_UNKNOWN,
 				    "refused to invalidate rkey 0x%x because %s",

@@ -63,6 +63,7 @@ const struct sxrc_reason_info sxrc_reasons[] = {
 	LOCAL(CQ_OVERRUN,	 "cq-overrun",		SXRC_UNCOUNTED,	GENERAL_ERR),
 	LOCAL(RING_CORRUPT,	 "queue-corrupt",	SXRC_UNCOUNTED,	LOC_QP_OP_ERR),
 	LOCAL(DEVICE_GONE,	 "device-gone",		SXRC_UNCOUNTED,	GENERAL_ERR),
+	LOCAL(REFUSED,		 "refused",		SXRC_UNCOUNTED,	GENERAL_ERR),
 	LOCAL(INJECTED,		 "injected",		SXRC_UNCOUNTED,	GENERAL_ERR),
 
 	DROP(MALFORMED,		 "malformed",		DROP_MALFORMED),

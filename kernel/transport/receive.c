@@ -4,17 +4,18 @@
 
 static enum sxrc_reason srq_pd(struct sxrc_engine *e, u32 srqn, const void **pd)
 {
-	switch (sxrc_env_find_srq(e, srqn, pd)) {
-	case 0:
+	int err = sxrc_env_find_srq(e, srqn, pd);
+
+	if (!err)
 		return SXRC_OK;
-	case -EXDEV:
+
+	e->suspect.number = srqn;
+	if (err == -EXDEV)
 		return sxrc_explain(e, SXRC_REASON_SRQ_DOMAIN,
 				    "refused a request for SRQ %u, which is in another XRC domain",
 				    srqn);
-	default:
-		return sxrc_explain(e, SXRC_REASON_SRQ_UNKNOWN,
-				    "refused a request for SRQ %u, which does not exist", srqn);
-	}
+	return sxrc_explain(e, SXRC_REASON_SRQ_UNKNOWN,
+			    "refused a request for SRQ %u, which does not exist", srqn);
 }
 
 /*

@@ -35,12 +35,13 @@ static const char *find_source(struct sxrc_port *port, struct sxrc_path *path)
 }
 
 /* A source GID that could never get an answer is refused here and now. */
-int sxrc_path_from_attr(struct sxrc_device *dev, u32 qpn, const struct rdma_ah_attr *attr,
+int sxrc_path_from_attr(struct sxrc_call *call, const struct rdma_ah_attr *attr,
 			struct sxrc_path *path)
 {
 	const struct ib_global_route *grh = rdma_ah_read_grh(attr);
 	const char *flaw;
 
+	/* The core refuses this first, as it does a GID index that is empty. */
 	if (!(rdma_ah_get_ah_flags(attr) & IB_AH_GRH))
 		return -EINVAL;
 
@@ -55,16 +56,18 @@ int sxrc_path_from_attr(struct sxrc_device *dev, u32 qpn, const struct rdma_ah_a
 	memcpy(path->local, grh->sgid_attr->gid.raw, SXRC_GID_SIZE);
 	memcpy(path->remote, grh->dgid.raw, SXRC_GID_SIZE);
 	if (ipv6_addr_v4mapped((struct in6_addr *)path->local) != sxrc_path_is_ipv4(path))
-		return -EINVAL;
+		return sxrc_refuse(call, -EINVAL, "only one of GID %u, %pI6c, and dgid %pI6c is IPv4",
+				   path->gid_index, path->local, path->remote);
 
 	rcu_read_lock();
-	flaw = find_source(&dev->port, path);
+	flaw = find_source(&call->dev->port, path);
 	rcu_read_unlock();
 	if (!flaw)
 		return 0;
 
-	sxrc_device_explain(dev, qpn, SXRC_REASON_NO_ADDRESS, "GID %u, %pI6c, cannot be a source: %s",
-			    path->gid_index, path->local, flaw);
+	sxrc_device_explain(call->dev, call->qpn, SXRC_REASON_NO_ADDRESS,
+			    "GID %u, %pI6c, cannot be a source: %s", path->gid_index, path->local, flaw);
+	call->explained = true;
 	return -EADDRNOTAVAIL;
 }
 
@@ -98,24 +101,26 @@ static int sxrc_destroy_ah(struct ib_ah *ibah, u32 destroy_flags)
 	return 0;
 }
 
-static int sxrc_create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init,
-			  struct ib_udata *udata)
+static int create_ah(struct sxrc_call *call, struct ib_ah *ibah, struct rdma_ah_init_attr *init,
+		     struct ib_udata *udata)
 {
 	gfp_t gfp = init->flags & RDMA_CREATE_AH_SLEEPABLE ? GFP_KERNEL_ACCOUNT : GFP_ATOMIC;
 	struct sxrc_device *dev = to_sxrc_device(ibah->device);
 	struct sxrc_ib_ah *handle = to_sxrc_ib_ah(ibah);
 	struct sxrc_create_ah_resp resp = {};
 	struct sxrc_ah *ah;
-	int err = -ENOMEM;
+	int err = sxrc_device_charge(call, SXRC_RES_AH);
 
-	if (!sxrc_device_charge(dev, SXRC_RES_AH))
-		return -ENOMEM;
+	if (err)
+		return err;
 	ah = kzalloc(sizeof(*ah), gfp);
-	if (!ah)
+	if (!ah) {
+		err = -ENOMEM;
 		goto uncharge;
+	}
 
 	ah->pd = ibah->pd;
-	err = sxrc_path_from_attr(dev, 0, init->ah_attr, &ah->path) ?:
+	err = sxrc_path_from_attr(call, init->ah_attr, &ah->path) ?:
 	      publish(dev, ah, &handle->number, gfp);
 	if (err)
 		goto free;
@@ -133,6 +138,16 @@ free:
 uncharge:
 	sxrc_device_uncharge(dev, SXRC_RES_AH);
 	return err;
+}
+
+/* The lock of the fault rules is not for atomic context. */
+static int sxrc_create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *init,
+			  struct ib_udata *udata)
+{
+	struct sxrc_call call = { to_sxrc_device(ibah->device), "create_ah" };
+	int err = init->flags & RDMA_CREATE_AH_SLEEPABLE ? sxrc_call_begin(&call) : 0;
+
+	return sxrc_call_end(&call, err ?: create_ah(&call, ibah, init, udata));
 }
 
 static int sxrc_query_ah(struct ib_ah *ibah, struct rdma_ah_attr *attr)

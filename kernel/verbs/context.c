@@ -1,14 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* A process's context, its driver data, and the domains, which hold next to no state. */
+/* A process's context, its driver data, and protection domains, which hold next to no state. */
 #include "verbs/verbs.h"
-
-struct sxrc_ucontext {
-	struct ib_ucontext ibucontext;
-};
-
-struct sxrc_xrcd {
-	struct ib_xrcd ibxrcd;
-};
 
 /* An older provider gets as much of @resp as it knows, and a newer one zeros. */
 int sxrc_respond(struct ib_udata *udata, void *resp, size_t size)
@@ -21,13 +13,13 @@ int sxrc_respond(struct ib_udata *udata, void *resp, size_t size)
 }
 
 /* What an older provider leaves out is zero; a newer one may not ask for more. */
-int sxrc_read_request(struct ib_udata *udata, void *req, size_t size)
+int sxrc_read_request(struct sxrc_call *call, struct ib_udata *udata, void *req, size_t size)
 {
 	memset(req, 0, size);
 	if (!udata || !udata->inlen)
 		return 0;
 	if (udata->inlen > size && !ib_is_udata_cleared(udata, size, udata->inlen - size))
-		return -EOPNOTSUPP;
+		return sxrc_refuse(call, -EOPNOTSUPP, "the provider asks for more than this module knows");
 	return ib_copy_from_udata(req, udata, min(size, udata->inlen));
 }
 
@@ -39,23 +31,32 @@ static int sxrc_alloc_ucontext(struct ib_ucontext *context, struct ib_udata *uda
 		.max_rdm_peers = SXRC_MAX_RDM_PEERS,
 	};
 
+	xa_init_flags(&to_sxrc_ucontext(context)->holders, XA_FLAGS_ACCOUNT);
 	if (IB_DEVICE_ATOMIC_WRITE != 0)
 		resp.features |= SXRC_FEATURE_ATOMIC_WRITE | SXRC_FEATURE_FLUSH;
 	return sxrc_respond(udata, &resp, sizeof(resp));
 }
 
-/*
- * Nothing is left to do when a context closes or loses its device. Offering the
- * latter is what lets the core remove a device without waiting for programs.
- */
-static void sxrc_end_ucontext(struct ib_ucontext *context)
+static void sxrc_dealloc_ucontext(struct ib_ucontext *context)
 {
+	sxrc_xrcd_release_all(to_sxrc_ucontext(context));
+}
+
+/* Offering this is what lets the core remove a device without waiting for programs. */
+static void sxrc_disassociate_ucontext(struct ib_ucontext *context)
+{
+}
+
+static int alloc_pd(struct sxrc_call *call, struct sxrc_pd *pd, struct ib_udata *udata)
+{
+	pd->user = udata ? current_euid() : INVALID_UID;
+	sxrc_process_set_current(&pd->creator);
+	return sxrc_device_charge(call, SXRC_RES_PD);
 }
 
 static int sxrc_alloc_pd(struct ib_pd *pd, struct ib_udata *udata)
 {
-	to_sxrc_pd(pd)->user = udata ? current_euid() : INVALID_UID;
-	return sxrc_device_charge(to_sxrc_device(pd->device), SXRC_RES_PD) ? 0 : -ENOMEM;
+	return SXRC_CALL(pd->device, alloc_pd, 0, alloc_pd, to_sxrc_pd(pd), udata);
 }
 
 static int sxrc_dealloc_pd(struct ib_pd *pd, struct ib_udata *udata)
@@ -64,24 +65,15 @@ static int sxrc_dealloc_pd(struct ib_pd *pd, struct ib_udata *udata)
 	return 0;
 }
 
-/* An XRC domain is only an identity; the core shares it out and counts its users. */
-static int sxrc_accept_xrcd(struct ib_xrcd *xrcd, struct ib_udata *udata)
-{
-	return 0;
-}
-
 const struct ib_device_ops sxrc_context_ops = {
 	.alloc_pd = sxrc_alloc_pd,
 	.alloc_ucontext = sxrc_alloc_ucontext,
-	.alloc_xrcd = sxrc_accept_xrcd,
 	.dealloc_pd = sxrc_dealloc_pd,
-	.dealloc_ucontext = sxrc_end_ucontext,
-	.dealloc_xrcd = sxrc_accept_xrcd,
-	.disassociate_ucontext = sxrc_end_ucontext,
+	.dealloc_ucontext = sxrc_dealloc_ucontext,
+	.disassociate_ucontext = sxrc_disassociate_ucontext,
 	.mmap = sxrc_ring_mmap,
 	.mmap_free = sxrc_ring_mmap_free,
 
 	INIT_RDMA_OBJ_SIZE(ib_pd, sxrc_pd, ibpd),
 	INIT_RDMA_OBJ_SIZE(ib_ucontext, sxrc_ucontext, ibucontext),
-	INIT_RDMA_OBJ_SIZE(ib_xrcd, sxrc_xrcd, ibxrcd),
 };

@@ -11,20 +11,20 @@ static int sxrc_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 	return 0;
 }
 
-static int sxrc_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
-			  struct sxrc_cq_attrs *attrs)
+static int create_cq(struct sxrc_call *call, struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
+		     struct ib_udata *udata)
 {
-	struct ib_udata *udata = sxrc_cq_udata(attrs);
 	struct sxrc_cq *cq = to_sxrc_cq(ibcq);
 	struct sxrc_queue_resp resp = {};
 	int err;
 
 	if (attr->flags & ~IB_UVERBS_CQ_FLAGS_TIMESTAMP_COMPLETION)
-		return -EOPNOTSUPP;
-	if (!attr->cqe || attr->cqe > SXRC_MAX_CQE)
-		return -EINVAL;
-	if (!sxrc_device_charge(to_sxrc_device(ibcq->device), SXRC_RES_CQ))
-		return -ENOMEM;
+		return sxrc_refuse(call, -EOPNOTSUPP, "flags is %#x, and only timestamps are supported",
+				   attr->flags);
+	err = sxrc_limit(call, "cqe", attr->cqe, 1, SXRC_MAX_CQE) ?:
+	      sxrc_device_charge(call, SXRC_RES_CQ);
+	if (err)
+		return err;
 
 	mutex_init(&cq->resize_lock);
 	spin_lock_init(&cq->lock);
@@ -38,6 +38,12 @@ static int sxrc_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr
 	}
 	ibcq->cqe = cq->ring->slots;
 	return 0;
+}
+
+static int sxrc_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
+			  struct sxrc_cq_attrs *attrs)
+{
+	return SXRC_CALL(ibcq->device, create_cq, 0, create_cq, ibcq, attr, sxrc_cq_udata(attrs));
 }
 
 /* Takes over @ring. */
@@ -57,20 +63,29 @@ static int move_to(struct sxrc_cq *cq, struct sxrc_ring *ring, u32 entries)
 	return err;
 }
 
-static int sxrc_resize_cq(struct ib_cq *ibcq, sxrc_cq_size cqe, struct ib_udata *udata)
+static int resize_cq(struct sxrc_call *call, struct sxrc_cq *cq, u32 cqe, struct ib_udata *udata)
 {
-	struct sxrc_cq *cq = to_sxrc_cq(ibcq);
+	int err = sxrc_limit(call, "cqe", cqe, 1, SXRC_MAX_CQE);
 	struct sxrc_ring *ring;
-	int err;
 
-	if (cqe < 1 || cqe > SXRC_MAX_CQE)
-		return -EINVAL;
+	if (err)
+		return err;
 
 	mutex_lock(&cq->resize_lock);
-	ring = sxrc_resize_step(&cq->offered, cqe, sizeof(struct sxrc_cqe), udata);
-	err = IS_ERR_OR_NULL(ring) ? PTR_ERR_OR_ZERO(ring) : move_to(cq, ring, cqe);
+	ring = sxrc_resize_step(call, &cq->offered, cqe, sizeof(struct sxrc_cqe), udata);
+	if (IS_ERR_OR_NULL(ring))
+		err = PTR_ERR_OR_ZERO(ring);
+	else
+		err = sxrc_resize_explain(call, move_to(cq, ring, cqe), cqe);
 	mutex_unlock(&cq->resize_lock);
 	return err;
+}
+
+static int sxrc_resize_cq(struct ib_cq *ibcq, sxrc_cq_size cqe, struct ib_udata *udata)
+{
+	struct sxrc_call call = { to_sxrc_device(ibcq->device), "resize_cq" };
+
+	return sxrc_call_end(&call, resize_cq(&call, to_sxrc_cq(ibcq), cqe, udata));
 }
 
 static void convert(struct sxrc_device *dev, const struct sxrc_cqe *cqe, struct ib_wc *wc)

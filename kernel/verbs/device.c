@@ -18,19 +18,25 @@
 /* All devices, by a hash of their node GUID. */
 static DEFINE_XARRAY(devices);
 
-static const int limits[SXRC_NUM_RESOURCES] = {
-	[SXRC_RES_PD]	= SXRC_MAX_OBJECTS,
-	[SXRC_RES_CQ]	= SXRC_MAX_OBJECTS,
-	[SXRC_RES_QP]	= SXRC_MAX_OBJECTS,
-	[SXRC_RES_SRQ]	= SXRC_MAX_OBJECTS,
-	[SXRC_RES_MR]	= SXRC_MAX_KEYS,
-	[SXRC_RES_MW]	= SXRC_MAX_KEYS,
-	[SXRC_RES_AH]	= SXRC_MAX_AH,
+static const struct {
+	int most;
+	const char *name;
+} limits[SXRC_NUM_RESOURCES] = {
+	[SXRC_RES_PD]	= { SXRC_MAX_OBJECTS,	"max_pd" },
+	[SXRC_RES_CQ]	= { SXRC_MAX_OBJECTS,	"max_cq" },
+	[SXRC_RES_QP]	= { SXRC_MAX_OBJECTS,	"max_qp" },
+	[SXRC_RES_SRQ]	= { SXRC_MAX_OBJECTS,	"max_srq" },
+	[SXRC_RES_MR]	= { SXRC_MAX_KEYS,	"max_mr" },
+	[SXRC_RES_MW]	= { SXRC_MAX_KEYS,	"max_mw" },
+	[SXRC_RES_AH]	= { SXRC_MAX_AH,	"max_ah" },
 };
 
-bool sxrc_device_charge(struct sxrc_device *dev, enum sxrc_resource resource)
+int sxrc_device_charge(struct sxrc_call *call, enum sxrc_resource resource)
 {
-	return atomic_add_unless(&dev->in_use[resource], 1, limits[resource]);
+	if (atomic_add_unless(&call->dev->in_use[resource], 1, limits[resource].most))
+		return 0;
+	return sxrc_refuse(call, -ENOMEM, "the device's users have reached %s, which is %d",
+			   limits[resource].name, limits[resource].most);
 }
 
 void sxrc_device_uncharge(struct sxrc_device *dev, enum sxrc_resource resource)
@@ -103,8 +109,10 @@ static void sxrc_get_dev_fw_str(struct ib_device *ibdev, char *text)
 
 static int sxrc_modify_device(struct ib_device *ibdev, int mask, struct ib_device_modify *modify)
 {
+	struct sxrc_call call = { to_sxrc_device(ibdev), "modify_device" };
+
 	if (mask & ~IB_DEVICE_MODIFY_NODE_DESC)
-		return -EOPNOTSUPP;
+		return sxrc_refuse(&call, -EOPNOTSUPP, "only the node's description can change");
 	if (mask)
 		memcpy(ibdev->node_desc, modify->node_desc, sizeof(ibdev->node_desc));
 	return 0;
@@ -207,6 +215,8 @@ static void sxrc_dealloc_driver(struct ib_device *ibdev)
 	sxrc_log_free(&dev->log);
 	free_percpu(dev->counts);
 	xa_destroy(&dev->counters);
+	xa_destroy(&dev->holders);
+	xa_destroy(&dev->xrcds);
 	xa_destroy(&dev->keys);
 	xa_destroy(&dev->srqs);
 	xa_destroy(&dev->ahs);
@@ -230,7 +240,7 @@ static const struct ib_device_ops device_ops = {
 static const struct ib_device_ops *const all_ops[] = {
 	&device_ops, &sxrc_ah_ops, &sxrc_context_ops, &sxrc_cq_ops, &sxrc_mr_ops, &sxrc_mw_ops,
 	&sxrc_port_ops, &sxrc_post_ops, &sxrc_qp_ops, &sxrc_qp_attr_ops, &sxrc_srq_ops,
-	&sxrc_stats_ops, &sxrc_compat_ops, &sxrc_netdev_ops,
+	&sxrc_stats_ops, &sxrc_compat_ops, &sxrc_netdev_ops, &sxrc_xrcd_ops,
 };
 
 /*
@@ -260,6 +270,9 @@ struct sxrc_device *sxrc_device_alloc(struct net_device *ndev)
 	xa_init_flags(&dev->srqs, XA_FLAGS_ALLOC1 | XA_FLAGS_ACCOUNT);
 	xa_init_flags(&dev->keys, XA_FLAGS_ACCOUNT);
 	xa_init_flags(&dev->counters, XA_FLAGS_ALLOC1);
+	xa_init_flags(&dev->xrcds, XA_FLAGS_ALLOC1 | XA_FLAGS_ACCOUNT);
+	xa_init_flags(&dev->holders, XA_FLAGS_ALLOC | XA_FLAGS_ACCOUNT);
+	mutex_init(&dev->xrc_lock);
 	mutex_init(&dev->qps_lock);
 	mutex_init(&dev->counters_lock);
 	hash_init(dev->attachments);

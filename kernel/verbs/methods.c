@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* The device's own ioctl methods: what the provider cannot learn from a verb. */
+/* The device's own ioctl methods: what provider and module cannot say with a verb. */
 #define UVERBS_MODULE_NAME sxrc
 #include <rdma/uverbs_named_ioctl.h>
 #include <rdma/uverbs_std_types.h>
@@ -31,11 +31,44 @@ static int UVERBS_HANDLER(SXRC_METHOD_QP_PEER)(struct uverbs_attr_bundle *attrs)
 	return uverbs_copy_to(attrs, SXRC_ATTR_OUT, &resp, sizeof(resp));
 }
 
+static int set_held(struct uverbs_attr_bundle *attrs, struct ib_xrcd *xrcd, u32 qpn)
+{
+	struct ib_uobject *handle = uverbs_attr_get_uobject(attrs, SXRC_ATTR_HANDLE);
+	struct sxrc_hold_req req;
+	int err = uverbs_copy_from(&req, attrs, SXRC_ATTR_IN);
+
+	if (err || req.held > 1)
+		return err ?: -EINVAL;
+
+	sxrc_xrcd_offer_file(to_sxrc_xrcd(xrcd), req.fd);
+	return sxrc_xrcd_set_held(to_sxrc_ucontext(handle->context), handle->id, xrcd, qpn, req.held);
+}
+
+static int UVERBS_HANDLER(SXRC_METHOD_QP_HOLD)(struct uverbs_attr_bundle *attrs)
+{
+	struct ib_qp *ibqp = uverbs_attr_get_obj(attrs, SXRC_ATTR_HANDLE);
+
+	if (ibqp->qp_type != IB_QPT_XRC_TGT)
+		return -EINVAL;
+	return set_held(attrs, ibqp->real_qp->xrcd, ibqp->qp_num);
+}
+
 DECLARE_UVERBS_NAMED_METHOD(SXRC_METHOD_QP_PEER, HANDLE(QP), RESPONSE(struct sxrc_query_peer_resp));
-ADD_UVERBS_METHODS(qp_methods, UVERBS_OBJECT_QP, &UVERBS_METHOD(SXRC_METHOD_QP_PEER));
+DECLARE_UVERBS_NAMED_METHOD(SXRC_METHOD_QP_HOLD, HANDLE(QP), REQUEST(struct sxrc_hold_req));
+ADD_UVERBS_METHODS(qp_methods, UVERBS_OBJECT_QP, &UVERBS_METHOD(SXRC_METHOD_QP_PEER),
+		   &UVERBS_METHOD(SXRC_METHOD_QP_HOLD));
+
+static int UVERBS_HANDLER(SXRC_METHOD_XRCD_HOLD)(struct uverbs_attr_bundle *attrs)
+{
+	return set_held(attrs, uverbs_attr_get_obj(attrs, SXRC_ATTR_HANDLE), 0);
+}
+
+DECLARE_UVERBS_NAMED_METHOD(SXRC_METHOD_XRCD_HOLD, HANDLE(XRCD), REQUEST(struct sxrc_hold_req));
+ADD_UVERBS_METHODS(xrcd_methods, UVERBS_OBJECT_XRCD, &UVERBS_METHOD(SXRC_METHOD_XRCD_HOLD));
 
 const struct uapi_definition sxrc_methods[] = {
 	UAPI_DEF_CHAIN_OBJ_TREE(UVERBS_OBJECT_MR, &mr_methods),
 	UAPI_DEF_CHAIN_OBJ_TREE(UVERBS_OBJECT_QP, &qp_methods),
+	UAPI_DEF_CHAIN_OBJ_TREE(UVERBS_OBJECT_XRCD, &xrcd_methods),
 	{},
 };

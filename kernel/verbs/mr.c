@@ -26,18 +26,18 @@ static struct sxrc_mr *to_sxrc_mr(struct ib_mr *ibmr)
 	return container_of(ibmr, struct sxrc_mr, ibmr);
 }
 
-static struct sxrc_mr *new_mr(struct ib_pd *pd, enum sxrc_region_type type)
+static struct sxrc_mr *new_mr(struct sxrc_call *call, struct ib_pd *pd, enum sxrc_region_type type)
 {
-	struct sxrc_device *dev = to_sxrc_device(pd->device);
+	int err = sxrc_call_begin(call) ?: sxrc_device_charge(call, SXRC_RES_MR);
 	struct sxrc_mr *mr;
 
-	if (!sxrc_device_charge(dev, SXRC_RES_MR))
-		return NULL;
+	if (err)
+		return ERR_PTR(err);
 
 	mr = kzalloc(sizeof(*mr), GFP_KERNEL_ACCOUNT);
 	if (!mr) {
-		sxrc_device_uncharge(dev, SXRC_RES_MR);
-		return NULL;
+		sxrc_device_uncharge(call->dev, SXRC_RES_MR);
+		return ERR_PTR(sxrc_call_end(call, -ENOMEM));
 	}
 	mr->ibmr.device = pd->device;
 	mr->key.region.type = type;
@@ -55,48 +55,73 @@ static void free_mr(struct sxrc_mr *mr)
 }
 
 /* Give the MR its key, unless @err says that building it failed. */
-static struct ib_mr *finish_mr(struct sxrc_mr *mr, int err)
+static struct ib_mr *finish_mr(struct sxrc_call *call, struct sxrc_mr *mr, int err)
 {
 	if (!err)
-		err = sxrc_key_add(&to_sxrc_device(mr->ibmr.device)->keys, &mr->key);
+		err = sxrc_key_add(&call->dev->keys, &mr->key);
 	if (err) {
 		free_mr(mr);
-		return ERR_PTR(err);
+		return ERR_PTR(sxrc_call_end(call, err));
 	}
 	mr->ibmr.lkey = mr->key.region.key;
 	mr->ibmr.rkey = mr->key.region.key;
 	return &mr->ibmr;
 }
 
+static int suspend(struct sxrc_call *call, struct sxrc_mr *mr)
+{
+	int err = sxrc_region_suspend(&mr->key.region);
+
+	return err ? sxrc_refuse(call, err, "a memory window is bound to the MR") : 0;
+}
+
 static int sxrc_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
 {
+	struct sxrc_call call = { to_sxrc_device(ibmr->device), "dereg_mr" };
 	struct sxrc_mr *mr = to_sxrc_mr(ibmr);
-	int err = sxrc_region_suspend(&mr->key.region);
+	int err = suspend(&call, mr);
 
 	if (err)
 		return err;
-	sxrc_key_remove(&to_sxrc_device(ibmr->device)->keys, &mr->key);
+	sxrc_note_gone(call.dev, SXRC_GONE_KEY, ibmr->lkey >> SXRC_KEY_TAG_BITS,
+		       to_sxrc_pd(ibmr->pd)->user, false);
+	sxrc_key_remove(&call.dev->keys, &mr->key);
 	free_mr(mr);
 	return 0;
 }
 
 static struct ib_mr *sxrc_get_dma_mr(struct ib_pd *pd, int access)
 {
+	struct sxrc_call call = { to_sxrc_device(pd->device), "get_dma_mr" };
 	struct sxrc_mr *mr;
 
-	/* That would let a peer hand the CPU any pointer at all. */
 	if (access & REMOTE_ACCESS)
-		return ERR_PTR(-EOPNOTSUPP);
+		return ERR_PTR(sxrc_refuse(&call, -EOPNOTSUPP,
+					   "remote access to a DMA MR would open all of the kernel's memory; use fast registration"));
 
-	mr = new_mr(pd, SXRC_REGION_FIXED);
-	if (!mr)
-		return ERR_PTR(-ENOMEM);
+	mr = new_mr(&call, pd, SXRC_REGION_FIXED);
+	if (IS_ERR(mr))
+		return ERR_CAST(mr);
 	mr->key.region.mapping.length = U64_MAX;
 	mr->key.region.mapping.rights = access;
-	return finish_mr(mr, 0);
+	return finish_mr(&call, mr, 0);
 }
 
-static int pin_user_pages_for(struct ib_device *ibdev, u64 start, u64 length, u64 iova, int access,
+static int explain_pinning(struct sxrc_call *call, int err, u64 length)
+{
+	if ((err == -ENOMEM || err == -EPERM) && !capable(CAP_IPC_LOCK))
+		return sxrc_refuse(call, err,
+				   "%llu bytes cannot be pinned: the locked-memory limit is %lu KiB, and %llu are pinned",
+				   length, rlimit(RLIMIT_MEMLOCK) / SZ_1K,
+				   atomic64_read(&current->mm->pinned_vm) * (PAGE_SIZE / SZ_1K));
+	if (err == -ENOMEM)
+		return err;
+	return sxrc_refuse(call, err,
+			   "not all of its %llu bytes are mapped, writable if access needs that, and fit to pin",
+			   length);
+}
+
+static int pin_user_pages_for(struct sxrc_call *call, u64 start, u64 length, u64 iova, int access,
 			      struct user_pages *user)
 {
 	struct sg_page_iter iter;
@@ -109,11 +134,11 @@ static int pin_user_pages_for(struct ib_device *ibdev, u64 start, u64 length, u6
 		return 0;
 	}
 	if (iova + length - 1 < iova)
-		return -EINVAL;
+		return sxrc_refuse(call, -EINVAL, "iova plus length is beyond 64 bits");
 
-	umem = ib_umem_get_va(ibdev, start, length, access);
+	umem = ib_umem_get_va(&call->dev->ibdev, start, length, access);
 	if (IS_ERR(umem))
-		return PTR_ERR(umem);
+		return explain_pinning(call, PTR_ERR(umem), length);
 
 	page = kvmalloc_array(ib_umem_num_pages(umem), sizeof(*page), SXRC_GFP_BULK);
 	if (!page) {
@@ -148,20 +173,21 @@ static void set_access(struct sxrc_mr *mr, u64 iova, int access)
 static struct ib_mr *sxrc_reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova,
 				      int access, struct ib_dmah *dmah, struct ib_udata *udata)
 {
-	struct sxrc_mr *mr = new_mr(pd, SXRC_REGION_FIXED);
+	struct sxrc_call call = { to_sxrc_device(pd->device), "reg_mr" };
+	struct sxrc_mr *mr = new_mr(&call, pd, SXRC_REGION_FIXED);
 	struct user_pages user;
 	int err;
 
-	if (!mr)
-		return ERR_PTR(-ENOMEM);
+	if (IS_ERR(mr))
+		return ERR_CAST(mr);
 
-	err = pin_user_pages_for(pd->device, start, length, iova, access, &user);
+	err = pin_user_pages_for(&call, start, length, iova, access, &user);
 	if (!err) {
 		exchange_pages(mr, &user);
 		set_access(mr, iova, access);
 		mr->ibmr.iova = iova;
 	}
-	return finish_mr(mr, err);
+	return finish_mr(&call, mr, err);
 }
 
 /* The MR keeps its key. If this fails, it also keeps everything else. */
@@ -169,20 +195,24 @@ static struct ib_mr *sxrc_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 start
 					u64 iova, int access, struct ib_pd *pd,
 					struct ib_udata *udata)
 {
+	struct sxrc_call call = { to_sxrc_device(ibmr->device), "rereg_mr" };
 	struct sxrc_mr *mr = to_sxrc_mr(ibmr);
+	int err = sxrc_call_begin(&call);
 	struct user_pages user = {};
-	int err = 0;
+
+	if (err)
+		return ERR_PTR(err);
 
 	if (!(flags & IB_MR_REREG_ACCESS))
 		access = mr->key.region.mapping.rights;
 	if (flags & IB_MR_REREG_TRANS)
-		err = pin_user_pages_for(ibmr->device, start, length, iova, access, &user);
+		err = pin_user_pages_for(&call, start, length, iova, access, &user);
 	else if (ib_access_writable(access) && mr->umem && !mr->umem->writable)
 		/* Its pages were pinned for reading, and may be shared copies. */
-		err = pin_user_pages_for(ibmr->device, mr->umem->address, mr->umem->length,
+		err = pin_user_pages_for(&call, mr->umem->address, mr->umem->length,
 					 ibmr->iova, access, &user);
 	if (!err)
-		err = sxrc_region_suspend(&mr->key.region);
+		err = suspend(&call, mr);
 	if (!err) {
 		synchronize_srcu_expedited(&sxrc_srcu);
 		if (user.pages)
@@ -193,7 +223,7 @@ static struct ib_mr *sxrc_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 start
 	}
 	ib_umem_release(user.umem);
 	kvfree(user.pages);
-	return err ? ERR_PTR(err) : NULL;
+	return err ? ERR_PTR(sxrc_call_end(&call, err)) : NULL;
 }
 
 static bool is_mapped_at(unsigned long address, const void *registered)
@@ -230,28 +260,29 @@ int sxrc_mr_verify(struct ib_mr *ibmr, u64 offset, u64 length)
 
 static struct ib_mr *sxrc_alloc_mr(struct ib_pd *pd, enum ib_mr_type type, u32 max_pages)
 {
+	struct sxrc_call call = { to_sxrc_device(pd->device), "alloc_mr" };
 	struct sxrc_region *region;
 	struct sxrc_mr *mr;
 
 	if (type != IB_MR_TYPE_MEM_REG)
-		return ERR_PTR(-EOPNOTSUPP);
-	if (!max_pages || max_pages > SXRC_MAX_FAST_PAGES)
+		return ERR_PTR(sxrc_refuse(&call, -EOPNOTSUPP, "mr_type %d is not MEM_REG", type));
+	if (sxrc_limit(&call, "max_num_sg", max_pages, 1, SXRC_MAX_FAST_PAGES))
 		return ERR_PTR(-EINVAL);
 
-	mr = new_mr(pd, SXRC_REGION_FAST);
-	if (!mr)
-		return ERR_PTR(-ENOMEM);
+	mr = new_mr(&call, pd, SXRC_REGION_FAST);
+	if (IS_ERR(mr))
+		return ERR_CAST(mr);
 
 	/* The next list is mapped while the present one may still be valid. */
 	region = &mr->key.region;
 	region->pages = kvcalloc(2 * max_pages, sizeof(*region->pages), GFP_KERNEL);
 	if (!region->pages)
-		return finish_mr(mr, -ENOMEM);
+		return finish_mr(&call, mr, -ENOMEM);
 
 	region->mapping.pages = region->pages;
 	region->staged.pages = region->pages + max_pages;
 	region->staged.capacity = max_pages;
-	return finish_mr(mr, 0);
+	return finish_mr(&call, mr, 0);
 }
 
 static int stage_page(struct ib_mr *ibmr, u64 addr)
@@ -268,10 +299,11 @@ static int sxrc_map_mr_sg(struct ib_mr *ibmr, struct scatterlist *sg, int nents,
 			  unsigned int *sg_offset)
 {
 	struct sxrc_page_list *staged = &to_sxrc_mr(ibmr)->key.region.staged;
+	struct sxrc_call call = { to_sxrc_device(ibmr->device), "map_mr_sg" };
 	int mapped;
 
 	if (!is_power_of_2(ibmr->page_size))
-		return -EINVAL;
+		return sxrc_refuse(&call, -EINVAL, "page_size %u is not a power of two", ibmr->page_size);
 
 	staged->count = 0;
 	staged->page_shift = ilog2(ibmr->page_size);

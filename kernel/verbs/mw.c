@@ -12,14 +12,14 @@ static struct sxrc_key *key_of(struct ib_mw *ibmw)
 	return &container_of(ibmw, struct sxrc_mw, ibmw)->key;
 }
 
-static int sxrc_alloc_mw(struct ib_mw *ibmw, struct ib_udata *udata)
+static int alloc_mw(struct sxrc_call *call, struct ib_mw *ibmw)
 {
-	struct sxrc_device *dev = to_sxrc_device(ibmw->device);
 	struct sxrc_region *region = &key_of(ibmw)->region;
-	int err;
+	int err = sxrc_device_charge(call, SXRC_RES_MW);
+	struct sxrc_device *dev = call->dev;
 
-	if (!sxrc_device_charge(dev, SXRC_RES_MW))
-		return -ENOMEM;
+	if (err)
+		return err;
 
 	region->type = ibmw->type == IB_MW_TYPE_1 ? SXRC_REGION_MW_1 : SXRC_REGION_MW_2;
 	region->mapping.pd = ibmw->pd;
@@ -30,10 +30,17 @@ static int sxrc_alloc_mw(struct ib_mw *ibmw, struct ib_udata *udata)
 	return err;
 }
 
+static int sxrc_alloc_mw(struct ib_mw *ibmw, struct ib_udata *udata)
+{
+	return SXRC_CALL(ibmw->device, alloc_mw, 0, alloc_mw, ibmw);
+}
+
 static int sxrc_dealloc_mw(struct ib_mw *ibmw)
 {
 	struct sxrc_device *dev = to_sxrc_device(ibmw->device);
 
+	sxrc_note_gone(dev, SXRC_GONE_KEY, ibmw->rkey >> SXRC_KEY_TAG_BITS,
+		       to_sxrc_pd(ibmw->pd)->user, false);
 	sxrc_key_remove(&dev->keys, key_of(ibmw));
 	sxrc_device_uncharge(dev, SXRC_RES_MW);
 	return 0;

@@ -31,11 +31,12 @@ static void ring_if_asked(struct sxrc_qp *qp, struct sxrc_ring *ring)
 		sxrc_qp_wake(NULL, qp, SXRC_WAKE_OTHER);
 }
 
-static int fill_operation(struct sxrc_send_wqe *wqe, const struct ib_send_wr *wr, bool datagram)
+static int fill_operation(struct sxrc_call *call, struct sxrc_send_wqe *wqe,
+			  const struct ib_send_wr *wr, bool datagram)
 {
 	if (datagram) {
 		if ((wr->opcode != IB_WR_SEND && wr->opcode != IB_WR_SEND_WITH_IMM) || !ud_wr(wr)->ah)
-			return -EINVAL;
+			return sxrc_refuse(call, -EINVAL, "a datagram must be a SEND with an address handle");
 		wqe->datagram.ah = sxrc_ah_number(ud_wr(wr)->ah);
 		wqe->datagram.qpn = ud_wr(wr)->remote_qpn;
 		wqe->datagram.qkey = ud_wr(wr)->remote_qkey;
@@ -69,17 +70,17 @@ static int fill_operation(struct sxrc_send_wqe *wqe, const struct ib_send_wr *wr
 		wqe->bind.access = reg_wr(wr)->access;
 		return 0;
 	default:
-		return -EOPNOTSUPP;
+		return sxrc_refuse(call, -EOPNOTSUPP, "opcode %d is not supported", wr->opcode);
 	}
 }
 
-static int fill_body(struct sxrc_send_wqe *wqe, const struct ib_send_wr *wr,
+static int fill_body(struct sxrc_call *call, struct sxrc_send_wqe *wqe, const struct ib_send_wr *wr,
 		     const struct ib_qp_cap *cap)
 {
 	u8 *body = (u8 *)(wqe + 1);
 
 	if ((u32)wr->num_sge > cap->max_send_sge)
-		return -EINVAL;
+		return sxrc_limit(call, "num_sge", (u32)wr->num_sge, 0, cap->max_send_sge);
 
 	if (!(wqe->flags & SXRC_SEND_INLINE)) {
 		wqe->count = wr->num_sge;
@@ -89,14 +90,21 @@ static int fill_body(struct sxrc_send_wqe *wqe, const struct ib_send_wr *wr,
 
 	for (const struct ib_sge *sge = wr->sg_list; sge < wr->sg_list + wr->num_sge; sge++) {
 		if (sge->length > cap->max_inline_data - wqe->count)
-			return -EINVAL;
+			return sxrc_refuse(call, -EINVAL, "the inline data exceeds max_inline_data, which is %u",
+					   cap->max_inline_data);
 		memcpy(body + wqe->count, (void *)(uintptr_t)sge->addr, sge->length);
 		wqe->count += sge->length;
 	}
 	return 0;
 }
 
-static int fill_send(struct sxrc_ib_qp *handle, u32 index, const struct ib_send_wr *wr)
+static int refuse_full(struct sxrc_call *call, const struct sxrc_ring *ring)
+{
+	return sxrc_refuse(call, -ENOMEM, "the queue of %u requests is full", ring->slots);
+}
+
+static int fill_send(struct sxrc_call *call, struct sxrc_ib_qp *handle, u32 index,
+		     const struct ib_send_wr *wr)
 {
 	struct sxrc_qp *qp = handle->qp;
 	enum ib_qp_state state = READ_ONCE(qp->engine.state);
@@ -105,10 +113,12 @@ static int fill_send(struct sxrc_ib_qp *handle, u32 index, const struct ib_send_
 	int err;
 
 	lockdep_assert_held(&handle->post_lock);
-	if (state < IB_QPS_RTS || wr->send_flags & ~(WQE_FLAGS | SXRC_SEND_XRC))
-		return -EINVAL;
+	if (state < IB_QPS_RTS)
+		return sxrc_refuse(call, -EINVAL, "it has not been moved to RTS");
+	if (wr->send_flags & ~(WQE_FLAGS | SXRC_SEND_XRC))
+		return sxrc_refuse(call, -EINVAL, "send_flags %#x has an unsupported bit", wr->send_flags);
 	if (!wqe)
-		return -ENOMEM;
+		return refuse_full(call, qp->sq);
 
 	*wqe = (struct sxrc_send_wqe) {
 		.wr_id = wr->wr_id,
@@ -123,37 +133,31 @@ static int fill_send(struct sxrc_ib_qp *handle, u32 index, const struct ib_send_
 	if (state == IB_QPS_ERR)
 		return 0;
 	if (qp->engine.info->names_srq && !local && !(wr->send_flags & SXRC_SEND_XRC))
-		return -EINVAL;
+		return sxrc_refuse(call, -EINVAL, "an XRC request needs SXRC_SEND_XRC, to name its SRQ");
 
-	err = fill_operation(wqe, wr, qp->engine.info->datagram);
-	return err || local ? err : fill_body(wqe, wr, &handle->cap);
+	err = fill_operation(call, wqe, wr, qp->engine.info->datagram);
+	return err || local ? err : fill_body(call, wqe, wr, &handle->cap);
 }
 
 /* Leaves *@wr at the request that it refuses. Those before it are posted. */
-static int post_sends(struct ib_qp *ibqp, const struct ib_send_wr **wr)
+static int post_list(struct ib_qp *ibqp, const struct ib_send_wr **wr)
 {
-	struct sxrc_ib_qp *handle;
+	struct sxrc_call call = { to_sxrc_device(ibqp->device), "post_send", ibqp->qp_num };
+	struct sxrc_ib_qp *handle = to_sxrc_ib_qp(ibqp->real_qp);
 	struct sxrc_ring *ring;
 	unsigned long flags;
 	int err = 0;
 	u32 index;
 
-	/* This may be a shared target's handle, which is only a bare ib_qp. */
 	if (ibqp->qp_type == IB_QPT_XRC_TGT)
-		return -EINVAL;
-
-	handle = to_sxrc_ib_qp(ibqp);
-	if (!handle->qp->engine.in_kernel) {
-		if (*wr)
-			return -EOPNOTSUPP;
-		sxrc_qp_doorbell(handle->qp);
-		return 0;
-	}
+		return sxrc_refuse(&call, -EINVAL, "an XRC target has no send queue");
+	if (!handle->qp->engine.in_kernel)
+		return sxrc_refuse(&call, -EOPNOTSUPP, "a program posts through its mapped queue");
 
 	ring = handle->qp->sq;
 	spin_lock_irqsave(&handle->post_lock, flags);
 	for (index = ring->header->producer; *wr; *wr = (*wr)->next, index++) {
-		err = fill_send(handle, index, *wr);
+		err = fill_send(&call, handle, index, *wr);
 		if (err)
 			break;
 	}
@@ -163,24 +167,37 @@ static int post_sends(struct ib_qp *ibqp, const struct ib_send_wr **wr)
 	return err;
 }
 
-static int sxrc_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
-			  const struct ib_send_wr **bad_wr)
+/* Apart, so that a doorbell needs no stack frame. */
+static noinline int post_sends(struct ib_qp *ibqp, const struct ib_send_wr *wr,
+			       const struct ib_send_wr **bad_wr)
 {
-	int err = post_sends(ibqp, &wr);
+	int err = post_list(ibqp, &wr);
 
 	if (err)
 		*bad_wr = wr;
 	return err;
 }
 
-static int fill_receive(struct sxrc_ring *ring, u32 index, const struct ib_recv_wr *wr)
+static int sxrc_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
+			  const struct ib_send_wr **bad_wr)
+{
+	/* A shared target's handle is only a bare ib_qp. */
+	if (!wr && ibqp->qp_type != IB_QPT_XRC_TGT && !to_sxrc_ib_qp(ibqp)->qp->engine.in_kernel) {
+		sxrc_qp_doorbell(to_sxrc_ib_qp(ibqp)->qp);
+		return 0;
+	}
+	return post_sends(ibqp, wr, bad_wr);
+}
+
+static int fill_receive(struct sxrc_call *call, struct sxrc_ring *ring, u32 index,
+			const struct ib_recv_wr *wr)
 {
 	struct sxrc_recv_wqe *wqe = free_slot(ring, index);
 
 	if ((u32)wr->num_sge > sxrc_rq_max_sge(ring))
-		return -EINVAL;
+		return sxrc_limit(call, "num_sge", (u32)wr->num_sge, 0, sxrc_rq_max_sge(ring));
 	if (!wqe)
-		return -ENOMEM;
+		return refuse_full(call, ring);
 
 	wqe->wr_id = wr->wr_id;
 	wqe->count = wr->num_sge;
@@ -188,14 +205,14 @@ static int fill_receive(struct sxrc_ring *ring, u32 index, const struct ib_recv_
 	return 0;
 }
 
-static int post_receives(struct sxrc_ring *ring, const struct ib_recv_wr *wr,
+static int post_receives(struct sxrc_call *call, struct sxrc_ring *ring, const struct ib_recv_wr *wr,
 			 const struct ib_recv_wr **bad_wr)
 {
 	int err = 0;
 	u32 index;
 
 	for (index = ring->header->producer; wr; wr = wr->next, index++) {
-		err = fill_receive(ring, index, wr);
+		err = fill_receive(call, ring, index, wr);
 		if (err) {
 			*bad_wr = wr;
 			break;
@@ -208,17 +225,18 @@ static int post_receives(struct sxrc_ring *ring, const struct ib_recv_wr *wr,
 static int sxrc_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
 			  const struct ib_recv_wr **bad_wr)
 {
+	struct sxrc_call call = { to_sxrc_device(ibqp->device), "post_recv", ibqp->qp_num };
 	struct sxrc_ib_qp *handle = to_sxrc_ib_qp(ibqp->real_qp);
 	unsigned long flags;
 	int err;
 
 	if (!handle->qp->rq || READ_ONCE(handle->qp->engine.state) == IB_QPS_RESET) {
 		*bad_wr = wr;
-		return -EINVAL;
+		return sxrc_refuse(&call, -EINVAL, "it is in RESET, or has no receive queue");
 	}
 
 	spin_lock_irqsave(&handle->post_lock, flags);
-	err = post_receives(handle->qp->rq, wr, bad_wr);
+	err = post_receives(&call, handle->qp->rq, wr, bad_wr);
 	spin_unlock_irqrestore(&handle->post_lock, flags);
 	ring_if_asked(handle->qp, handle->qp->rq);
 	return err;
@@ -227,12 +245,13 @@ static int sxrc_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
 static int sxrc_post_srq_recv(struct ib_srq *ibsrq, const struct ib_recv_wr *wr,
 			      const struct ib_recv_wr **bad_wr)
 {
+	struct sxrc_call call = { to_sxrc_device(ibsrq->device), "post_srq_recv" };
 	struct sxrc_srq *srq = to_sxrc_srq(ibsrq);
 	unsigned long flags;
 	int err;
 
 	spin_lock_irqsave(&srq->lock, flags);
-	err = post_receives(srq->ring, wr, bad_wr);
+	err = post_receives(&call, srq->ring, wr, bad_wr);
 	spin_unlock_irqrestore(&srq->lock, flags);
 	return err;
 }

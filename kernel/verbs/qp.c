@@ -17,12 +17,15 @@ static struct kmem_cache *qp_cache;
 static DEFINE_MUTEX(qpn_lock);
 static u32 next_qpn;
 
-static int choose_service(const struct ib_qp_init_attr *init, const struct sxrc_create_qp_req *req)
+static int choose_service(struct sxrc_call *call, const struct ib_qp_init_attr *init,
+			  const struct sxrc_create_qp_req *req)
 {
 	if (init->create_flags || init->rwq_ind_tbl)
-		return -EOPNOTSUPP;
+		return sxrc_refuse(call, -EOPNOTSUPP,
+				   "create_flags is %#x; neither those nor indirection tables are supported",
+				   init->create_flags);
 	if (init->qp_type != IB_QPT_DRIVER && (req->driver_qp_type || req->max_peers))
-		return -EINVAL;
+		return sxrc_refuse(call, -EINVAL, "driver_qp_type and max_peers are for a driver QP");
 
 	switch (init->qp_type) {
 	case IB_QPT_RC:
@@ -37,24 +40,43 @@ static int choose_service(const struct ib_qp_init_attr *init, const struct sxrc_
 		return SXRC_XRC;
 	case IB_QPT_DRIVER:
 		if (req->driver_qp_type != SXRC_DRIVER_QP_RDM)
-			return -EOPNOTSUPP;
-		return req->max_peers <= SXRC_MAX_RDM_PEERS ? SXRC_RDM : -EINVAL;
+			return sxrc_refuse(call, -EOPNOTSUPP, "driver_qp_type %u is unknown",
+					   req->driver_qp_type);
+		return sxrc_limit(call, "max_peers", req->max_peers, 0, SXRC_MAX_RDM_PEERS) ?: SXRC_RDM;
 	default:
-		return -EOPNOTSUPP;
+		return sxrc_refuse(call, -EOPNOTSUPP, "qp_type %d is not supported", init->qp_type);
 	}
 }
 
-/* Programs pass sizes for queues that an XRC QP does not have; they are ignored. */
-static int grant_caps(const struct ib_qp_init_attr *init, struct ib_qp_cap *cap)
+static int check_objects(struct sxrc_call *call, const struct ib_qp_init_attr *init)
 {
-	const struct ib_qp_cap *asked = &init->cap;
+	bool receives = init->qp_type != IB_QPT_XRC_INI;
+	const char *missing = NULL;
 
 	if (init->qp_type == IB_QPT_XRC_TGT)
-		return init->xrcd ? 0 : -EINVAL;
+		missing = init->xrcd ? NULL : "xrcd";
+	else if (!init->send_cq || (receives && !init->recv_cq))
+		missing = init->send_cq ? "recv_cq" : "send_cq";
+	else if (receives && init->srq && init->srq->srq_type != IB_SRQT_BASIC)
+		return sxrc_refuse(call, -EINVAL, "an XRC SRQ cannot be attached to a QP");
+	return missing ? sxrc_refuse(call, -EINVAL, "this type of QP needs its %s", missing) : 0;
+}
 
-	if (!init->send_cq || asked->max_send_wr > SXRC_MAX_QP_WR ||
-	    asked->max_send_sge > SXRC_MAX_SGE || asked->max_inline_data > SXRC_MAX_INLINE)
-		return -EINVAL;
+/* Programs pass sizes for queues that an XRC QP does not have; they are ignored. */
+static int grant_caps(struct sxrc_call *call, const struct ib_qp_init_attr *init,
+		      struct ib_qp_cap *cap)
+{
+	const struct ib_qp_cap *asked = &init->cap;
+	int err;
+
+	if (init->qp_type == IB_QPT_XRC_TGT)
+		return 0;
+
+	err = sxrc_limit(call, "max_send_wr", asked->max_send_wr, 0, SXRC_MAX_QP_WR) ?:
+	      sxrc_limit(call, "max_send_sge", asked->max_send_sge, 0, SXRC_MAX_SGE) ?:
+	      sxrc_limit(call, "max_inline_data", asked->max_inline_data, 0, SXRC_MAX_INLINE);
+	if (err)
+		return err;
 	cap->max_send_wr = roundup_pow_of_two(max(asked->max_send_wr, 1U));
 	cap->max_send_sge = max(asked->max_send_sge, 1U);
 	/* The scatter list and inline data share a slot, so each gets all of it. */
@@ -62,15 +84,13 @@ static int grant_caps(const struct ib_qp_init_attr *init, struct ib_qp_cap *cap)
 				     cap->max_send_sge * sizeof(struct sxrc_sge));
 	cap->max_rdma_ctxs = asked->max_rdma_ctxs;
 
-	if (init->qp_type == IB_QPT_XRC_INI)
+	if (init->qp_type == IB_QPT_XRC_INI || init->srq)
 		return 0;
-	if (!init->recv_cq)
-		return -EINVAL;
-	if (init->srq)
-		return init->srq->srq_type == IB_SRQT_BASIC ? 0 : -EINVAL;
 
-	if (asked->max_recv_wr > SXRC_MAX_QP_WR || asked->max_recv_sge > SXRC_MAX_SGE)
-		return -EINVAL;
+	err = sxrc_limit(call, "max_recv_wr", asked->max_recv_wr, 0, SXRC_MAX_QP_WR) ?:
+	      sxrc_limit(call, "max_recv_sge", asked->max_recv_sge, 0, SXRC_MAX_SGE);
+	if (err)
+		return err;
 	cap->max_recv_wr = roundup_pow_of_two(max(asked->max_recv_wr, 1U));
 	cap->max_recv_sge = max(asked->max_recv_sge, 1U);
 	return 0;
@@ -165,7 +185,8 @@ static int create_engine(struct sxrc_qp *qp, enum sxrc_service service,
 	return err;
 }
 
-static int sxrc_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struct ib_udata *udata)
+static int create_qp(struct sxrc_call *call, struct ib_qp *ibqp, struct ib_qp_init_attr *init,
+		     struct ib_udata *udata)
 {
 	struct sxrc_device *dev = to_sxrc_device(ibqp->device);
 	struct sxrc_ib_qp *handle = to_sxrc_ib_qp(ibqp);
@@ -173,14 +194,18 @@ static int sxrc_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, stru
 	struct sxrc_qp *qp;
 	int service, err;
 
-	service = sxrc_read_request(udata, &req, sizeof(req)) ?: choose_service(init, &req);
-	err = service < 0 ? service : grant_caps(init, &handle->cap);
+	service = sxrc_read_request(call, udata, &req, sizeof(req)) ?:
+		  choose_service(call, init, &req);
+	if (service < 0)
+		return service;
+
+	err = check_objects(call, init) ?: grant_caps(call, init, &handle->cap);
+	/* The core's own QP is not taken from the programs' share. */
+	if (!err && init->qp_type != IB_QPT_GSI)
+		err = sxrc_device_charge(call, SXRC_RES_QP);
 	if (err)
 		return err;
 
-	/* The core's own QP is not taken from the programs' share. */
-	if (init->qp_type != IB_QPT_GSI && !sxrc_device_charge(dev, SXRC_RES_QP))
-		return -ENOMEM;
 	qp = kmem_cache_zalloc(qp_cache, GFP_KERNEL);
 	if (!qp) {
 		err = -ENOMEM;
@@ -198,7 +223,10 @@ static int sxrc_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, stru
 
 	mutex_init(&handle->lock);
 	spin_lock_init(&handle->post_lock);
-	handle->creator = qp->xrcd ? current_euid() : qp->user;
+	/* The core passes no udata for a target, so its domain tells whose it is. */
+	handle->creator = qp->user;
+	if (qp->xrcd)
+		handle->creator = uid_valid(to_sxrc_xrcd(qp->xrcd)->user) ? current_euid() : INVALID_UID;
 	handle->qp = qp;
 	ibqp->qp_num = qp->engine.qpn;
 	init->cap = handle->cap;
@@ -218,6 +246,11 @@ uncharge:
 	return err;
 }
 
+static int sxrc_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struct ib_udata *udata)
+{
+	return SXRC_CALL(ibqp->device, create_qp, 0, create_qp, ibqp, init, udata);
+}
+
 static void free_qp(struct rcu_head *rcu)
 {
 	kmem_cache_free(qp_cache, container_of(rcu, struct sxrc_qp, rcu));
@@ -230,6 +263,7 @@ static int sxrc_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 	struct sxrc_qp *qp = handle->qp;
 	struct sxrc_device *dev = qp->dev;
 
+	sxrc_note_gone(dev, SXRC_GONE_QP, ibqp->qp_num, handle->creator, qp->xrcd);
 	mutex_lock(&dev->qps_lock);
 	mutex_lock(&handle->lock);
 	handle->qp = NULL;
@@ -273,14 +307,31 @@ void sxrc_qp_abandon_receive(struct sxrc_qp *qp)
 	}
 }
 
+static int attach_mcast(struct sxrc_call *call, struct sxrc_qp *qp, const union ib_gid *gid)
+{
+	int err = sxrc_multicast_attach(qp, gid);
+
+	if (err == -ENOSPC)
+		return sxrc_refuse(call, -ENOMEM, "a device has at most %d groups, of %d QPs each",
+				   SXRC_MAX_GROUPS, SXRC_MAX_GROUP_QPS);
+	if (err && err != -ENOMEM)
+		return sxrc_refuse(call, err, "it is attached already, or the interface cannot join %pI6c",
+				   gid->raw);
+	return err;
+}
+
 static int sxrc_attach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid)
 {
-	return sxrc_multicast_attach(to_sxrc_ib_qp(ibqp)->qp, gid);
+	return SXRC_CALL(ibqp->device, attach_mcast, ibqp->qp_num, attach_mcast,
+			 to_sxrc_ib_qp(ibqp)->qp, gid);
 }
 
 static int sxrc_detach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid)
 {
-	return sxrc_multicast_detach(to_sxrc_ib_qp(ibqp)->qp, gid);
+	struct sxrc_call call = { to_sxrc_device(ibqp->device), "detach_mcast", ibqp->qp_num };
+	int err = sxrc_multicast_detach(to_sxrc_ib_qp(ibqp)->qp, gid);
+
+	return err ? sxrc_refuse(&call, err, "it is not attached to %pI6c", gid->raw) : 0;
 }
 
 const struct ib_device_ops sxrc_qp_ops = {

@@ -6,34 +6,53 @@
 #define MAX_TIMER_CODE	31
 #define MAX_RETRIES	7
 
-static bool values_are_valid(const struct ib_qp_attr *attr, int mask)
+static int check_values(struct sxrc_call *call, const struct ib_qp_attr *attr, int mask)
 {
-	return !((mask & IB_QP_PKEY_INDEX && attr->pkey_index) ||
-		 (mask & IB_QP_PORT && attr->port_num != SXRC_PORT_NUM) ||
-		 (mask & IB_QP_PATH_MTU && ib_mtu_enum_to_int(attr->path_mtu) < 0) ||
-		 (mask & IB_QP_TIMEOUT && attr->timeout > MAX_TIMER_CODE) ||
-		 (mask & IB_QP_MIN_RNR_TIMER && attr->min_rnr_timer > MAX_TIMER_CODE) ||
-		 (mask & IB_QP_RETRY_CNT && attr->retry_cnt > MAX_RETRIES) ||
-		 (mask & IB_QP_RNR_RETRY && attr->rnr_retry > MAX_RETRIES) ||
-		 (mask & IB_QP_MAX_QP_RD_ATOMIC && attr->max_rd_atomic > SXRC_MAX_RD_ATOMIC) ||
-		 (mask & IB_QP_MAX_DEST_RD_ATOMIC && attr->max_dest_rd_atomic > SXRC_MAX_RD_ATOMIC));
+	const struct {
+		int bit;
+		const char *name;
+		u32 value, lowest, highest;
+	} limits[] = {
+#define LIMIT(bit, name, lowest, highest) { IB_QP_##bit, #name, attr->name, lowest, highest }
+		LIMIT(STATE, qp_state, IB_QPS_RESET, IB_QPS_ERR),
+		LIMIT(PKEY_INDEX, pkey_index, 0, 0),
+		LIMIT(PORT, port_num, SXRC_PORT_NUM, SXRC_PORT_NUM),
+		LIMIT(PATH_MTU, path_mtu, IB_MTU_256, IB_MTU_4096),
+		LIMIT(TIMEOUT, timeout, 0, MAX_TIMER_CODE),
+		LIMIT(MIN_RNR_TIMER, min_rnr_timer, 0, MAX_TIMER_CODE),
+		LIMIT(RETRY_CNT, retry_cnt, 0, MAX_RETRIES),
+		LIMIT(RNR_RETRY, rnr_retry, 0, MAX_RETRIES),
+		LIMIT(MAX_QP_RD_ATOMIC, max_rd_atomic, 0, SXRC_MAX_RD_ATOMIC),
+		LIMIT(MAX_DEST_RD_ATOMIC, max_dest_rd_atomic, 0, SXRC_MAX_RD_ATOMIC),
+	};
+	int err = 0;
+
+	for (int i = 0; !err && i < ARRAY_SIZE(limits); i++)
+		if (mask & limits[i].bit)
+			err = sxrc_limit(call, limits[i].name, limits[i].value, limits[i].lowest,
+					 limits[i].highest);
+	return err;
 }
 
-static int validate(const struct sxrc_qp *qp, const struct ib_qp_attr *attr, int mask)
+static int validate(struct sxrc_call *call, const struct sxrc_qp *qp, const struct ib_qp_attr *attr,
+		    int mask)
 {
-	enum ib_qp_state current_state = qp->engine.state;
-	enum ib_qp_state next = mask & IB_QP_STATE ? attr->qp_state : current_state;
+	enum ib_qp_state state = qp->engine.state;
+	enum ib_qp_state next = mask & IB_QP_STATE ? attr->qp_state : state;
 	/* The core's table has no row for the driver type, which behaves as UD. */
 	enum ib_qp_type type = qp->ibqp->qp_type == IB_QPT_DRIVER ? IB_QPT_UD : qp->ibqp->qp_type;
 
-	if (mask & ~IB_QP_ATTR_STANDARD_BITS || mask & IB_QP_ALT_PATH ||
+	if (mask & ~IB_QP_ATTR_STANDARD_BITS)
+		return sxrc_refuse(call, -EOPNOTSUPP, "attr_mask has the unsupported bits %#lx",
+				   (unsigned long)(mask & ~IB_QP_ATTR_STANDARD_BITS));
+	if (mask & IB_QP_ALT_PATH ||
 	    (mask & IB_QP_PATH_MIG_STATE && attr->path_mig_state != IB_MIG_MIGRATED))
-		return -EOPNOTSUPP;
-	if ((u32)next > IB_QPS_ERR || !values_are_valid(attr, mask) ||
-	    (mask & IB_QP_CUR_STATE && attr->cur_qp_state != current_state) ||
-	    !ib_modify_qp_is_ok(current_state, next, type, mask))
-		return -EINVAL;
-	return 0;
+		return sxrc_refuse(call, -EOPNOTSUPP,
+				   "there is no alternate path, so path_mig_state must be MIGRATED");
+
+	return check_values(call, attr, mask) ?:
+	       sxrc_qp_check_state(call, mask & IB_QP_CUR_STATE ? attr->cur_qp_state : state, state) ?:
+	       sxrc_qp_check_transition(call, state, next, type, mask);
 }
 
 static int make_room_for_responses(struct sxrc_responder *r, const struct ib_qp_attr *attr, int mask)
@@ -99,22 +118,24 @@ static void empty_queues(struct sxrc_qp *qp)
 	sxrc_route_release(&qp->route);
 }
 
-static int modify(struct sxrc_ib_qp *handle, const struct ib_qp_attr *attr, int mask)
+static int modify(struct sxrc_call *call, struct sxrc_ib_qp *handle, const struct ib_qp_attr *attr,
+		  int mask)
 {
 	struct sxrc_qp *qp = handle->qp;
 	struct sxrc_engine *e = &qp->engine;
 	struct sxrc_path path;
-	int err = validate(qp, attr, mask) ?: make_room_for_responses(&e->responder, attr, mask);
+	int err = validate(call, qp, attr, mask) ?: make_room_for_responses(&e->responder, attr, mask);
 
 	if (err)
 		return err;
 
 	if (mask & IB_QP_AV) {
-		err = sxrc_path_from_attr(qp->dev, e->qpn, &attr->ah_attr, &path);
+		err = sxrc_path_from_attr(call, &attr->ah_attr, &path);
 		if (err)
 			return err;
 		if (sxrc_gid_is_multicast(path.remote))
-			return -EINVAL;
+			return sxrc_refuse(call, -EINVAL, "dgid %pI6c is a group, which cannot be connected to",
+					   path.remote);
 		if (!sxrc_engine_set_path(e, &path))
 			return -ENOMEM;
 		handle->ah_attr = attr->ah_attr;
@@ -141,7 +162,7 @@ static int sxrc_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 
 	if (!sxrc_ib_qp_stop(ibqp))
 		return -EINVAL;
-	err = modify(to_sxrc_ib_qp(ibqp), attr, mask);
+	err = SXRC_CALL(ibqp->device, modify_qp, ibqp->qp_num, modify, to_sxrc_ib_qp(ibqp), attr, mask);
 	sxrc_ib_qp_resume(ibqp);
 	return err;
 }

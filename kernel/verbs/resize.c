@@ -20,6 +20,7 @@ static int offer(struct sxrc_ring **offered, u32 entries, u32 stride, struct ib_
 
 /**
  * sxrc_resize_step() - take the step that a resize asks for
+ * @call: the verb; a fault rule counts only its first step
  * @offered: where the queue keeps a ring between steps; the caller guards it
  * @entries: how many the new ring must hold
  * @stride: the size of one
@@ -27,19 +28,25 @@ static int offer(struct sxrc_ring **offered, u32 entries, u32 stride, struct ib_
  *
  * Return: the ring that the queue is to move to, NULL if it stays, or an ERR_PTR().
  */
-struct sxrc_ring *sxrc_resize_step(struct sxrc_ring **offered, u32 entries, u32 stride,
-				   struct ib_udata *udata)
+struct sxrc_ring *sxrc_resize_step(struct sxrc_call *call, struct sxrc_ring **offered, u32 entries,
+				   u32 stride, struct ib_udata *udata)
 {
 	struct sxrc_ring *ring = *offered;
 	struct sxrc_resize_req req;
 	int err;
 
-	if (!udata)
+	if (!udata) {
+		err = sxrc_call_begin(call);
+		if (err)
+			return ERR_PTR(err);
 		return sxrc_ring_create(entries, stride, NULL, NULL) ?: ERR_PTR(-ENOMEM);
+	}
 
-	err = sxrc_read_request(udata, &req, sizeof(req));
-	if (err || req.reserved)
-		return ERR_PTR(err ?: -EOPNOTSUPP);
+	err = sxrc_read_request(call, udata, &req, sizeof(req));
+	if (!err && req.reserved)
+		err = sxrc_refuse(call, -EOPNOTSUPP, "the provider has set a reserved field");
+	if (err)
+		return ERR_PTR(err);
 
 	*offered = NULL;
 	if (req.step == SXRC_RESIZE_COMMIT && ring && entries <= ring->slots)
@@ -47,8 +54,17 @@ struct sxrc_ring *sxrc_resize_step(struct sxrc_ring **offered, u32 entries, u32 
 
 	sxrc_ring_destroy(ring);
 	if (req.step == SXRC_RESIZE_OFFER)
-		err = offer(offered, entries, stride, udata, u64_to_user_ptr(req.resp));
+		err = sxrc_call_begin(call) ?:
+		      offer(offered, entries, stride, udata, u64_to_user_ptr(req.resp));
 	else if (req.step != SXRC_RESIZE_CANCEL)
-		err = -EINVAL;
+		err = sxrc_refuse(call, -EINVAL, "the provider's step %u is out of turn", req.step);
 	return err ? ERR_PTR(err) : NULL;
+}
+
+/* @err comes from sxrc_ring_move(). */
+int sxrc_resize_explain(struct sxrc_call *call, int err, u32 entries)
+{
+	if (err != -EINVAL)
+		return err;
+	return sxrc_refuse(call, err, "the queue holds more than %u entries, or has failed", entries);
 }

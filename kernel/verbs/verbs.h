@@ -10,6 +10,8 @@
 
 #include "mem/ring_memory.h"
 #include "runtime/qp.h"
+#include "runtime/xrcd.h"
+#include "verbs/call.h"
 
 #define SXRC_MAX_OBJECTS	65536		/* PDs, CQs, QPs and SRQs, each */
 #define SXRC_MAX_KEYS		262144		/* MRs and windows, each */
@@ -21,6 +23,20 @@
 #define SXRC_MAX_GIDS		256
 #define SXRC_MAX_RDM_PEERS	65536
 #define SXRC_DEFAULT_RDM_PEERS	1024
+
+struct sxrc_ucontext {
+	struct ib_ucontext ibucontext;
+	struct xarray holders;		/* by handle */
+};
+
+/* A process that has a handle of an XRC domain, or of a target in it. */
+struct sxrc_holder {
+	u32 index;			/* in the device's table */
+	u32 domain;
+	u32 qpn;			/* zero for the domain itself */
+	kuid_t user;
+	struct sxrc_process process;
+};
 
 /* The core's QP, and what only verbs need. */
 struct sxrc_ib_qp {
@@ -34,6 +50,11 @@ struct sxrc_ib_qp {
 	struct rdma_ah_attr ah_attr;
 	u32 first_rq_psn;
 };
+
+static inline struct sxrc_ucontext *to_sxrc_ucontext(struct ib_ucontext *ibucontext)
+{
+	return container_of(ibucontext, struct sxrc_ucontext, ibucontext);
+}
 
 static inline struct sxrc_ib_qp *to_sxrc_ib_qp(struct ib_qp *ibqp)
 {
@@ -52,16 +73,17 @@ extern const struct ib_device_ops sxrc_qp_ops;
 extern const struct ib_device_ops sxrc_qp_attr_ops;
 extern const struct ib_device_ops sxrc_srq_ops;
 extern const struct ib_device_ops sxrc_stats_ops;
+extern const struct ib_device_ops sxrc_xrcd_ops;
 extern const struct uapi_definition sxrc_methods[];
 
 /* ah.c */
-int sxrc_path_from_attr(struct sxrc_device *dev, u32 qpn, const struct rdma_ah_attr *attr,
+int sxrc_path_from_attr(struct sxrc_call *call, const struct rdma_ah_attr *attr,
 			struct sxrc_path *path);
 u32 sxrc_ah_number(struct ib_ah *ibah);
 
 /* context.c */
 int sxrc_respond(struct ib_udata *udata, void *resp, size_t size);
-int sxrc_read_request(struct ib_udata *udata, void *req, size_t size);
+int sxrc_read_request(struct sxrc_call *call, struct ib_udata *udata, void *req, size_t size);
 
 /* cq.c */
 void sxrc_cq_purge(struct sxrc_cq *cq, u32 qpn);
@@ -69,7 +91,7 @@ void sxrc_cq_purge(struct sxrc_cq *cq, u32 qpn);
 /* device.c */
 struct sxrc_device *sxrc_device_alloc(struct net_device *ndev);
 struct sxrc_device *sxrc_device_next(unsigned long *index);
-bool sxrc_device_charge(struct sxrc_device *dev, enum sxrc_resource resource);
+int sxrc_device_charge(struct sxrc_call *call, enum sxrc_resource resource);
 void sxrc_device_uncharge(struct sxrc_device *dev, enum sxrc_resource resource);
 
 /* loopback.c */
@@ -97,6 +119,11 @@ void sxrc_qp_abandon_receive(struct sxrc_qp *qp);
 int sxrc_qp_cache_init(void);
 void sxrc_qp_cache_exit(void);
 
+/* qp_mask.c */
+int sxrc_qp_check_transition(struct sxrc_call *call, enum ib_qp_state from, enum ib_qp_state to,
+			     enum ib_qp_type type, int mask);
+int sxrc_qp_check_state(struct sxrc_call *call, enum ib_qp_state claimed, enum ib_qp_state state);
+
 /* qp_stop.c */
 struct sxrc_qp *sxrc_ib_qp_stop(struct ib_qp *ibqp);
 void sxrc_ib_qp_resume(struct ib_qp *ibqp);
@@ -105,10 +132,17 @@ void sxrc_device_fail_qps(struct sxrc_device *dev, enum sxrc_reason reason, cons
 void sxrc_device_release_routes(struct sxrc_device *dev);
 
 /* resize.c */
-struct sxrc_ring *sxrc_resize_step(struct sxrc_ring **offered, u32 entries, u32 stride,
-				   struct ib_udata *udata);
+struct sxrc_ring *sxrc_resize_step(struct sxrc_call *call, struct sxrc_ring **offered, u32 entries,
+				   u32 stride, struct ib_udata *udata);
+int sxrc_resize_explain(struct sxrc_call *call, int err, u32 entries);
 
 /* stats.c */
 void sxrc_stats_total(struct sxrc_device *dev, struct sxrc_counts *total);
+
+/* xrcd.c */
+void sxrc_xrcd_offer_file(struct sxrc_xrcd *xrcd, int fd);
+int sxrc_xrcd_set_held(struct sxrc_ucontext *context, u32 handle, struct ib_xrcd *xrcd, u32 qpn,
+		       bool held);
+void sxrc_xrcd_release_all(struct sxrc_ucontext *context);
 
 #endif /* SXRC_VERBS_VERBS_H */

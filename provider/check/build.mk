@@ -9,6 +9,11 @@ CHECKER_JSON := $(BUILD)/obj/provider/check/json.o
 USER_TARGETS += $(CHECKER)
 INSTALL_DATA += $(CHECKER):$(LIBDIR)/sxrc/check.so
 
+# The profiles are built in, and installed only to be read.
+CHECKER_PROFILES := $(wildcard provider/check/profiles/*)
+INSTALL_DATA += $(foreach f,$(CHECKER_PROFILES),$f:$(DATADIR)/sxrc-tools/profiles/$(notdir $f))
+$(BUILD)/obj/provider/check/profile.o: $(CHECKER_PROFILES)
+
 $(CHECKER_OBJECTS) $(CHECKER_JSON): override CFLAGS += -fPIC -fno-semantic-interposition \
 	-D_GNU_SOURCE= -Iprovider -Itools -Itools/userspace
 
@@ -16,7 +21,8 @@ $(CHECKER_JSON): tools/sxrc/json.c
 	@mkdir -p $(@D)
 	$(CC) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
 
-$(CHECKER): $(CHECKER_OBJECTS) $(CHECKER_JSON) $(BUILD)/obj/provider/command.o provider/check/check.map
+$(CHECKER): $(CHECKER_OBJECTS) $(CHECKER_JSON) $(BUILD)/obj/provider/command.o \
+		$(BUILD)/obj/provider/explain.o provider/check/check.map
 	@mkdir -p $(@D)
-	$(CC) $(LDFLAGS) -shared -o $@ $(filter %.o,$^) -ldw -lunwind -lxxhash -ldl -pthread \
-		-Wl,--version-script,provider/check/check.map,-z,defs,-z,nodelete
+	$(CC) $(LDFLAGS) -shared -o $@ $(filter %.o,$^) -libverbs -ldw -lunwind -lxxhash -ldl \
+		-pthread -Wl,--version-script,provider/check/check.map,-z,defs,-z,nodelete

@@ -286,6 +286,11 @@ void hold_cancel(struct queue *queue);
 /* layer.c: memory, or the end of the program. Needs no lock. */
 void *check_need(void *memory);
 
+/* like.c */
+bool like_init(void);
+void like_install(struct sxrc_ops *ops);
+void like_change_status(struct sxrc_cqe *cqe);
+
 /* memory.c */
 void memory_install(struct sxrc_ops *ops);
 bool memory_find(struct ibv_context *context, const struct sxrc_sge *sge, struct piece *piece);

@@ -142,7 +142,7 @@ static bool read_seed(void)
 
 bool sxrc_layer_init(struct sxrc_ops *ops)
 {
-	if (!read_seed() || !report_init())
+	if (!read_seed() || !report_init() || !like_init())
 		return false;
 
 	check.next = *ops;
@@ -151,6 +151,7 @@ bool sxrc_layer_init(struct sxrc_ops *ops)
 	INIT_LIST_HEAD(&check.contexts);
 	hold_init();
 	sanitizer_init();
+	sxrc_explain_init(true);
 	pthread_atfork(before_fork, unlock, in_child);
 
 	ops->init_context = init_context;
@@ -162,5 +163,6 @@ bool sxrc_layer_init(struct sxrc_ops *ops)
 	post_install(ops);
 	qp_install(ops);
 	srq_install(ops);
+	like_install(ops);
 	return true;
 }

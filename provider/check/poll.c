@@ -79,6 +79,7 @@ static int take(struct check_cq *cq, struct sxrc_cqe *cqe)
 		return ENOENT;
 
 	*cqe = r->cqe;
+	like_change_status(cqe);
 	if (check.provoke)
 		scramble_cqe(cq, cqe, !r->wqe && r->queue->xrc);
 	retire(r);

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # shellcheck shell=bash
 #
-# sxrc check, in brief. tests/slow/check/ has every transport on both links.
+# sxrc check, xrc and why, in brief. tests/slow/check/ has every transport on both links.
 # shellcheck source-path=SCRIPTDIR
 . "$TOP/tests/programs/tool/stage.sh"
 . "$TOP/tests/programs/check/lib.sh"
@@ -26,4 +26,14 @@ test_report() {
 	assert_match "$OUTPUT" 'occurred 3 times.*child 0.* use --seed 7'
 	assert_match "$OUTPUT" '\{"finding":"buffer-modified",[^'$'\n'']*"line":'"$post,"
 	assert_eq "$(grep -c '^sxrc-check:' <<<"$OUTPUT")" 1 'the number of findings'
+}
+
+test_reasons() {
+	stage tests/{tool_sharing,check_like} bin/sxrc_lesson
+	tool_sharing listing owner_exits
+	SXRC_CHECK=1 SXRC_CHECK_LIKE=portable check_like portable
+	assert_fails "create QP" ibv_rc_pingpong -d "$SERVER_DEV" -g "$SERVER_GID" -r 100000
+	assert_match "$(sxrc why "$SERVER_DEV")" 'refused: create_qp .* max_recv_wr is 100000, and'
+	sxrc_lesson loss
+	assert_eq "$(sxrc fault show "$SERVER_DEV")" '' 'the list of rules'
 }

@@ -52,3 +52,35 @@ test_every_finding_is_documented_and_tested() {
 		grep -q "expect_.*\"${name}[ \"]" "$TOP/tests/programs/check/findings.c" || fail "$name has no test"
 	done
 }
+
+PROFILE=$'hca_id:\tx\n\tmax_qp_wr:\t\t100\n\tdevice_cap_flags:\t0x1\n\tmax_sge:\t2\n'
+
+# bad_profile REGEX LINE: that line follows a good profile, as its fifth.
+bad_profile() {
+	printf '%s%s\n' "$PROFILE" "$2" >card
+	assert_status 2 "$SXRC" check --like card -- true
+	assert_match "$OUTPUT" "^sxrc check: card:5: $1"
+}
+
+test_profiles() {
+	local name
+
+	for name in "$TOP"/provider/check/profiles/*; do
+		assert_status 0 "$SXRC" check --like "$name" -- true
+		assert_status 0 "$SXRC" check --like "${name##*/}" -- true
+	done
+	printf '\xef\xbb\xbf%s' "${PROFILE//$'\n'/$'\r\n>\xc2\xa0 '}" >pasted
+	assert_status 0 "$SXRC" check --like pasted -- true
+
+	bad_profile 'max_cqe is "4,096", which is not' 'max_cqe: 4,096'
+	bad_profile 'max_qp_wr is given twice' 'max_qp_wr: 5'
+	bad_profile 'a second device' 'hca_id: y'
+	bad_profile 'sxrc.lack is not a setting' 'sxrc.lack: ud'
+	bad_profile 'sxrc.lacks has "rc"; choose from uc ud' 'sxrc.lacks: ud, rc'
+	bad_profile '"mine" is not a built-in' 'sxrc.least_of: mine'
+	echo 'hca_id: x' >short
+	assert_fails "short:1: .* 'ibv_devinfo -v'" "$SXRC" check --like short -- true
+	iconv -t UTF-16 <<<"$PROFILE" >wide
+	assert_fails 'UTF-16' "$SXRC" check --like wide -- true
+	assert_fails 'built-in profiles are connectx3' "$SXRC" check --like connectx9 -- true
+}

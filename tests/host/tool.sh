@@ -11,7 +11,7 @@ test_help() {
 
 	assert_status 0 "$SXRC" help
 	assert_status 2 "$SXRC"
-	for command in show set why check fault inject trace doctor; do
+	for command in show set why xrc check fault inject trace doctor; do
 		assert_match "$OUTPUT" $'\n'"  $command "
 		assert_match "$("$SXRC" "$command" help)" "^Usage: sxrc $command"
 		grep -q "^\.SS sxrc $command" "$TOP/tools/sxrc/sxrc.8"
@@ -40,6 +40,10 @@ test_errors_name_the_word() {
 		del fault del sxrc0
 		lose fault add sxrc0 lose
 		60001 fault add sxrc0 delay 60001
+		create fault add sxrc0 fail create
+		ENOPE fault add sxrc0 fail create_qp error ENOPE
+		opcode fault add sxrc0 fail create_qp opcode SEND
+		all fault delete sxrc0 all
 		bad fault add sxrc0 nak bad
 		SEN fault add sxrc0 drop opcode SEN
 		0 fault add sxrc0 drop nth 0

@@ -20,6 +20,6 @@ $(TOOL_OBJECTS): override CFLAGS += $(TOOL_CFLAGS)
 PAGE_FILES := $(wildcard tools/sxrc/page/*)
 $(BUILD)/obj/tools/sxrc/page.o: $(PAGE_FILES)
 
-$(BUILD)/bin/sxrc: $(TOOL_OBJECTS)
+$(BUILD)/bin/sxrc: $(TOOL_OBJECTS) $(BUILD)/obj/provider/check/profile.o
 	@mkdir -p $(@D)
 	$(CC) $(LDFLAGS) -o $@ $^ -lnl-genl-3 -lnl-3 -lpcap -lz -libverbs -ldl

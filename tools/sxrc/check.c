@@ -12,6 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "../../provider/check/profile.h"
 #include "commands.h"
 #include "json.h"
 #include "words.h"
@@ -69,6 +70,8 @@ static char **take_options(void)
 			set("SXRC_CHECK_SUPPRESS", take_word("a list"));
 		else if (take_keyword("--json"))
 			set_json_file(take_word("a file"));
+		else if (take_keyword("--like"))
+			set("SXRC_CHECK_LIKE", take_word("an adapter"));
 		else if (take_keyword("--no-provoke"))
 			set("SXRC_CHECK_PROVOKE", "0");
 		else
@@ -79,6 +82,19 @@ static char **take_options(void)
 	if (!*program)
 		usage_error("a program is missing after \"--\"");
 	return program;
+}
+
+static void check_profile(void)
+{
+	const char *name = getenv("SXRC_CHECK_LIKE");
+	struct profile profile;
+
+	if (!name || !*name)
+		return;
+	if (!profile_load(name, &profile))
+		exit(EXIT_USAGE);
+	if (!profile_is_built_in(name))
+		set_path("SXRC_CHECK_LIKE", name);
 }
 
 static void remove_tally(void)
@@ -169,6 +185,7 @@ static int check(void)
 	FILE *tally = open_tally();
 	u32 random_seed;
 
+	check_profile();
 	if (!seed || !*seed) {
 		if (getrandom(&random_seed, sizeof(random_seed), 0) < 0)
 			err(EXIT_FAILURE, "cannot choose a seed");
@@ -185,6 +202,8 @@ const struct command check_command = {
 	"Runs a program and its children, and reports the uses of verbs that sxrc would\n"
 	"forgive and an adapter may not. The status is 122 if there are findings.\n"
 	"\n"
+	"  --like ADAPTER   have its limits: connectx3, connectx5, qedr, portable, or a\n"
+	"                   file with the output of 'ibv_devinfo -v'\n"
 	"  --seed N         repeat the delays and scrambling of an earlier run\n"
 	"  --no-provoke     delay and scramble nothing\n"
 	"  --suppress LIST  ignore these: NAME, FUNCTION or NAME:FUNCTION, with commas\n"

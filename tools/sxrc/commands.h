@@ -9,7 +9,7 @@ struct command {
 	const char *help;
 };
 
-extern const struct command show_command, set_command, why_command, check_command;
+extern const struct command show_command, set_command, why_command, check_command, xrc_command;
 extern const struct command fault_command, inject_command, trace_command, doctor_command;
 
 #endif /* SXRC_COMMANDS_H */

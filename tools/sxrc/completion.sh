@@ -30,11 +30,12 @@ _sxrc_choices() {
 	[[ ${1-} != fault ]] || device=${3-}
 
 	case "$#:${1-}:${*: -1}" in
-	0:*) echo show set why check fault inject trace doctor help --json --version ;;
-	1:fault:*) echo add show flush help ;;
+	0:*) echo show set why xrc check fault inject trace doctor help --json --version ;;
+	1:fault:*) echo add show delete flush help ;;
 	1:trace:*) _sxrc_devices "$program" && echo -r help ;;
+	*:check:--like) echo connectx3 connectx5 qedr portable ;;
 	*:check:--seed | *:check:--suppress) ;;
-	*:check:*) _sxrc_unused '--seed --no-provoke --suppress --json --' "$@" ;;
+	*:check:*) _sxrc_unused '--like --seed --no-provoke --suppress --json --' "$@" ;;
 	1:doctor:*) echo help ;;
 	1:* | 2:fault:*) _sxrc_devices "$program" && echo help ;;
 	*:qp) _sxrc_qps "$device" ;;
@@ -44,13 +45,18 @@ _sxrc_choices() {
 	*:set:*) _sxrc_unused 'loopback gso recovery' "$@" ;;
 	2:why:* | 3:inject:qp-error | 3:inject:*-overrun) echo qp ;;
 	2:inject:*) echo qp-error {send,recv}-cq-overrun port-{down,up} device-fatal ;;
+	*:fault:fail)
+		echo alloc_{pd,mr,mw} open_xrcd {reg,rereg}_mr create_{ah,cq,srq,qp} resize_cq \
+			modify_{srq,qp} attach_mcast
+		;;
+	*:fault:error) echo ENOMEM EINVAL EPERM EOPNOTSUPP ETIMEDOUT ;;
 	*:fault:nak) echo sequence invalid access operation invalid-rd ;;
 	*:fault:opcode)
 		echo SEND{,_FIRST,_MIDDLE,_LAST,_ONLY} WRITE{,_FIRST,_MIDDLE,_LAST,_ONLY} \
 			READ{,_RESPONSE} ACK ATOMIC_{ACK,WRITE} COMPARE_SWAP FETCH_ADD FLUSH
 		;;
 	*:fault:delay | *:fault:nth | *:fault:rate | *:fault:seed) ;;
-	3:fault:*) [[ $2 != add ]] || echo drop delay duplicate reorder corrupt mark rnr nak ;;
+	3:fault:*) [[ $2 != add ]] || echo drop delay duplicate reorder corrupt mark rnr nak fail ;;
 	*:fault:*) _sxrc_unused 'qp opcode nth rate seed' "$@" ;;
 	*:trace:*)
 		_sxrc_unused 'qp --svg --html' "$@"

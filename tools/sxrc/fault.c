@@ -12,8 +12,8 @@
 #define RATE_PER_PERCENT (SXRC_FAULT_RATE_ALL / 100.0)
 
 struct rule {
-	u32 action, delay, nak, qpn, nth, rate, seed;
-	const char *opcode;
+	u32 action, delay, nak, qpn, nth, rate, seed, error;
+	const char *opcode, *verb;
 };
 
 static const char *take_opcode(void)
@@ -24,6 +24,23 @@ static const char *take_opcode(void)
 		if (sxrc_opcode_is_named(opcode, word))
 			return word;
 	usage_error("\"%s\" is not an opcode", word);
+}
+
+static const char *take_verb(void)
+{
+	const struct names verbs = NAMES(SXRC_FAULT_VERBS);
+
+	return name_of(&verbs, take_name("a verb", &verbs));
+}
+
+static u32 take_errno(void)
+{
+	const char *word = take_word("an error");
+
+	for (u32 error = 1; error <= SXRC_FAULT_MAX_ERRNO; error++)
+		if (strerrorname_np(error) && !strcmp(word, strerrorname_np(error)))
+			return error;
+	usage_error("\"%s\" is not an error such as ENOMEM", word);
 }
 
 static u32 take_rate(void)
@@ -46,11 +63,17 @@ static struct rule take_rule(void)
 		rule.delay = take_number("a time in ms", 1, SXRC_FAULT_MAX_DELAY);
 	if (rule.action == SXRC_FAULT_NAK)
 		rule.nak = take_name("a NAK code", &nak_names);
+	if (rule.action == SXRC_FAULT_FAIL) {
+		rule.verb = take_verb();
+		rule.error = ENOMEM;
+	}
 
 	while (words_left()) {
 		if (take_keyword("qp")) {
 			rule.qpn = take_qpn();
-		} else if (take_keyword("opcode")) {
+		} else if (rule.verb && take_keyword("error")) {
+			rule.error = take_errno();
+		} else if (!rule.verb && take_keyword("opcode")) {
 			rule.opcode = take_opcode();
 		} else if (take_keyword("nth")) {
 			rule.nth = take_number("a count", 1, UINT32_MAX);
@@ -88,6 +111,9 @@ static void add_rule(const char *device)
 	request_nonzero(request, SXRC_A_QPN, rule.qpn);
 	if (rule.opcode)
 		request_string(request, SXRC_A_OPCODE_NAME, rule.opcode);
+	if (rule.verb)
+		request_string(request, SXRC_A_VERB, rule.verb);
+	request_nonzero(request, SXRC_A_ERRNO, rule.error);
 	request_nonzero(request, SXRC_A_NTH, rule.nth);
 	request_nonzero(request, SXRC_A_RATE, rule.rate);
 	request_nonzero(request, SXRC_A_SEED, rule.seed);
@@ -127,6 +153,10 @@ static void print_rule(const struct reply *reply, void *unused)
 	print_number(reply, SXRC_A_DELAY, "delay_ms");
 	if (reply->attrs[SXRC_A_NAK])
 		print_string("code", NULL, name_of(&nak_names, reply_u32(reply, SXRC_A_NAK)));
+	if (reply->attrs[SXRC_A_VERB]) {
+		print_string("verb", NULL, reply_string(reply, SXRC_A_VERB));
+		print_string("error", "error", strerrorname_np(reply_u32(reply, SXRC_A_ERRNO)) ?: "unknown");
+	}
 	print_number(reply, SXRC_A_QPN, "qp");
 	if (reply->attrs[SXRC_A_OPCODE_NAME])
 		print_string("opcode", "opcode", reply_string(reply, SXRC_A_OPCODE_NAME));
@@ -143,15 +173,27 @@ static void print_rule(const struct reply *reply, void *unused)
 		printf(" matched %llu hits %llu\n", matched, hits);
 }
 
+static void delete_rule(const char *device)
+{
+	u32 number = take_number("a rule's number", 1, UINT32_MAX);
+	struct nl_msg *request;
+
+	expect_end();
+	request = request_new(SXRC_CMD_FAULT_DELETE, device);
+	request_u32(request, SXRC_A_RULE, number);
+	request_run(request, NULL, NULL);
+}
+
 static int fault(void)
 {
-	enum { ADD, SHOW, FLUSH };
-	const struct names verbs = NAMES([ADD] = "add", [SHOW] = "show", [FLUSH] = "flush");
+	enum { ADD, SHOW, DELETE, FLUSH };
+	const struct names verbs = NAMES([ADD] = "add", [SHOW] = "show", [DELETE] = "delete",
+					 [FLUSH] = "flush");
 	u32 verb = take_name("a subcommand", &verbs);
 	const char *device = take_word("a device");
 
-	if (verb == ADD) {
-		add_rule(device);
+	if (verb == ADD || verb == DELETE) {
+		(verb == ADD ? add_rule : delete_rule)(device);
 		return EXIT_SUCCESS;
 	}
 	expect_end();
@@ -193,10 +235,13 @@ const struct command fault_command = {
 	"fault", fault,
 	"Usage: sxrc fault add DEV ACTION [qp N] [opcode NAME]\n"
 	"                      [nth N | rate PERCENT [seed N]]\n"
+	"       sxrc fault add DEV fail VERB [error NAME] [qp N] [nth N | rate ...]\n"
 	"       sxrc fault show DEV\n"
+	"       sxrc fault delete DEV RULE\n"
 	"       sxrc fault flush DEV\n"
 	"\n"
-	"Rules apply to packets as DEV receives them.\n"
+	"Rules apply to packets as DEV receives them. \"fail\" applies to a verb such as\n"
+	"create_qp, which then gives that error, or ENOMEM.\n"
 	"\n"
 	"ACTION := drop | delay MS | duplicate | reorder | corrupt | mark | rnr | nak CODE\n"
 	"CODE   := sequence | invalid | access | operation | invalid-rd\n"

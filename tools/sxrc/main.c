@@ -14,6 +14,7 @@ static const char help[] =
 	"  show     list devices and their settings\n"
 	"  set      change how a device sends packets\n"
 	"  why      explain recent failures\n"
+	"  xrc      show which processes share XRC domains and targets\n"
 	"  check    find the bugs in a program that only an adapter would punish\n"
 	"  fault    drop, delay or refuse packets on purpose\n"
 	"  inject   force an error on a QP, a CQ, the port or the device\n"
@@ -27,7 +28,7 @@ static const char help[] =
 
 static const struct command *const commands[] = {
 	&show_command, &set_command, &why_command, &fault_command, &inject_command,
-	&trace_command, &doctor_command, &check_command,
+	&trace_command, &doctor_command, &check_command, &xrc_command,
 };
 
 static int run(void)

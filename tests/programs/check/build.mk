@@ -15,6 +15,9 @@ $(CHECK_TESTS): $(BUILD)/tests/check_%: $(BUILD)/obj/tests/programs/check/%.o \
 	@mkdir -p $(@D)
 	$(CC) $(LDFLAGS) -o $@ $^ $(VERBS_TEST_LIBS)
 
+# It sends commands that the provider never would.
+$(BUILD)/tests/check_refused: $(BUILD)/obj/provider/command.o
+
 $(BUILD)/tests/check_touch_asan: tests/programs/check/touch.c \
 		$(BUILD)/obj/tests/programs/verbs/libtest.a
 	@mkdir -p $(@D)

@@ -13,7 +13,7 @@ static char written[64 * KIB];
 /* From here on, standard error is a file of the case's own. */
 static inline void watch(void)
 {
-	check(getenv("SXRC_CHECK"));
+	check(getenv("SXRC_CHECK") || getenv("SXRC_DEBUG"));
 	stderr = stdout;	/* for the case's own failure */
 	check(dup2(memfd_create("findings", 0), STDERR_FILENO) >= 0);
 }

@@ -15,6 +15,8 @@ static int __init test_init(void)
 		return test_completions();
 	if (!strcmp(suite, "posting"))
 		return test_posting();
+	if (!strcmp(suite, "refusals"))
+		return test_refusals();
 	if (IS_ENABLED(CONFIG_FAULT_INJECTION) && !strcmp(suite, "allocations"))
 		return test_allocations();
 	return -EINVAL;

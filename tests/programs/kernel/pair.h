@@ -39,6 +39,7 @@ int run_cases(const struct test_case *cases, size_t count);
 int test_regions(void);
 int test_completions(void);
 int test_posting(void);
+int test_refusals(void);
 int test_allocations(void);
 
 #endif /* TEST_PAIR_H */

@@ -464,7 +464,7 @@ static void refusals(void)
 {
 	static const struct sxrcdv_fault_attr invalid[] = {
 		{ .action = 0 },
-		{ .action = SXRCDV_FAULT_MARK + 1 },
+		{ .action = SXRCDV_FAULT_FAIL + 1 },
 		{ .action = SXRCDV_FAULT_DELAY },
 		{ .action = SXRCDV_FAULT_DELAY, .delay_ms = 60001 },
 		{ .action = SXRCDV_FAULT_DROP, .delay_ms = 1 },
@@ -496,7 +496,7 @@ static void refusals(void)
 	check_eq(sxrcdv_add_fault(context, &valid, NULL), ENOSPC);
 	check_eq(sxrcdv_query_fault(context, rule + 1, &result, sizeof(result)), ENOENT);
 	check_eq(sxrcdv_query_fault(context, 0, &result, sizeof(result)), ENOENT);
-	valid.comp_mask = 1;
+	valid.comp_mask = SXRCDV_FAULT_ATTR_VERB << 1;
 	check_eq(sxrcdv_add_fault(context, &valid, NULL), EOPNOTSUPP);
 
 	check_eq(sxrcdv_inject(context, SXRCDV_INJECT_QP_ERROR, 0), EINVAL);
