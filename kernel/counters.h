@@ -37,6 +37,9 @@
 	X(REQ_XRC,		req_xrc_srq_errors)				\
 	X(RESP_XRC,		resp_xrc_srq_errors)				\
 	X(PEERS_FULL,		rdm_peer_table_full)				\
+	X(PAGE_FAULTS,		page_faults)					\
+	X(PAGE_INVALIDATIONS,	page_invalidations)				\
+	X(PAGE_REFUSALS,	page_absent_refusals)				\
 	X(MARKED,		np_ecn_marked_roce_packets)			\
 	X(CNP_SENT,		np_cnp_sent)					\
 	X(CNP_HANDLED,		rp_cnp_handled)					\

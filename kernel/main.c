@@ -17,9 +17,12 @@ static int __init sxrc_init(void)
 	err = sxrc_run_init();
 	if (err)
 		goto exit_qp_cache;
-	err = sxrc_control_init();
+	err = sxrc_pager_init();
 	if (err)
 		goto exit_run;
+	err = sxrc_control_init();
+	if (err)
+		goto exit_pager;
 	err = sxrc_newlink_init();
 	if (err)
 		goto exit_control;
@@ -27,6 +30,8 @@ static int __init sxrc_init(void)
 
 exit_control:
 	sxrc_control_exit();
+exit_pager:
+	sxrc_pager_exit();
 exit_run:
 	sxrc_run_exit();
 exit_qp_cache:
@@ -40,6 +45,7 @@ static void __exit sxrc_exit(void)
 {
 	sxrc_newlink_exit();
 	sxrc_control_exit();
+	sxrc_pager_exit();
 	sxrc_run_exit();
 	sxrc_qp_cache_exit();
 	sxrc_crc_exit();

@@ -7,8 +7,8 @@
 
 #include "sxrc.h"
 
-/* The command's number and its four buffers. */
-#define MAX_ATTRIBUTES 5
+/* Registering device memory has the most. */
+#define MAX_ATTRIBUTES 8
 
 /* Long enough for another thread to acknowledge an event that it is handling. */
 #define EVENT_PATIENCE_SECONDS 2
@@ -107,6 +107,31 @@ int sxrc_execute(struct ibv_context *context, const struct sxrc_command *cmd)
 	add_output(hdr, UVERBS_ATTR_UHW_OUT, &cmd->driver_out);
 
 	return ioctl(context->cmd_fd, RDMA_VERBS_IOCTL, hdr) ? errno : 0;
+}
+
+int sxrc_invoke(struct ibv_context *context, uint16_t object, uint16_t method,
+		const struct sxrc_argument *arguments)
+{
+	const struct sxrc_argument *argument;
+	struct ib_uverbs_ioctl_hdr *hdr;
+	union request request;
+
+	hdr = begin(&request, object, method);
+	for (argument = arguments; argument->buffer.length; argument++) {
+		if (argument->kind == SXRC_HANDLE || argument->kind == SXRC_NEW_HANDLE)
+			add_attribute(hdr, argument->id, 0, *(uint32_t *)argument->buffer.data);
+		else if (argument->kind == SXRC_INPUT)
+			add_input(hdr, argument->id, &argument->buffer);
+		else
+			add_output(hdr, argument->id, &argument->buffer);
+	}
+	if (ioctl(context->cmd_fd, RDMA_VERBS_IOCTL, hdr))
+		return errno;
+
+	for (int i = 0; i < hdr->num_attrs; i++)
+		if (arguments[i].kind == SXRC_NEW_HANDLE)
+			*(uint32_t *)arguments[i].buffer.data = hdr->attrs[i].data;
+	return 0;
 }
 
 int sxrc_call_method(struct ibv_context *context, uint16_t object, uint32_t handle,

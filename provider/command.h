@@ -33,6 +33,17 @@ int sxrc_execute(struct ibv_context *context, const struct sxrc_command *cmd);
 int sxrc_execute_destroy(struct ibv_context *context,
 			 const struct sxrc_command *cmd);
 
+/* An argument of one of the kernel's ioctl methods. A handle is a uint32_t. */
+struct sxrc_argument {
+	uint16_t id;
+	enum { SXRC_HANDLE, SXRC_NEW_HANDLE, SXRC_INPUT, SXRC_OUTPUT } kind;
+	struct sxrc_buffer buffer;
+};
+
+/* @arguments end with one that has no buffer. */
+int sxrc_invoke(struct ibv_context *context, uint16_t object, uint16_t method,
+		const struct sxrc_argument *arguments);
+
 /* A method of the device's own, on the @object with @handle. Its number is @cmd's. */
 int sxrc_call_method(struct ibv_context *context, uint16_t object, uint32_t handle,
 		     const struct sxrc_command *cmd);

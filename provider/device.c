@@ -81,6 +81,11 @@ int sxrc_query_device(struct ibv_context *context,
 		return err;
 
 	import_device_attr(&result.orig_attr, &resp.base);
+	result.odp_caps.general_caps = resp.odp_caps.general_caps;
+	result.odp_caps.per_transport_caps.rc_odp_caps = resp.odp_caps.per_transport_caps.rc_odp_caps;
+	result.odp_caps.per_transport_caps.uc_odp_caps = resp.odp_caps.per_transport_caps.uc_odp_caps;
+	result.odp_caps.per_transport_caps.ud_odp_caps = resp.odp_caps.per_transport_caps.ud_odp_caps;
+	result.xrc_odp_caps = resp.xrc_odp_caps;
 	result.completion_timestamp_mask = resp.timestamp_mask;
 	result.hca_core_clock = resp.hca_core_clock;
 	result.device_cap_flags_ex = resp.device_cap_flags_ex;

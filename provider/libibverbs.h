@@ -21,7 +21,9 @@ struct sxrc_library_qp {
 
 struct sxrc_library_mr {
 	struct ibv_mr ibv;
-	char room[SXRC_LIBRARY_ROOM];	/* all zero for an ordinary MR */
+	int type;			/* zero for an ordinary MR */
+	int access;			/* on demand, it is not hidden from fork() */
+	char room[SXRC_LIBRARY_ROOM];
 };
 
 /* The argument of ibv_reg_mr_ex(), which headers before release 59 lack. */

@@ -21,14 +21,12 @@ struct ibv_mr *sxrc_reg_mr(struct ibv_pd *pd, void *addr, size_t length,
 	struct sxrc_library_mr *mr;
 	int err;
 
-	if (access & IBV_ACCESS_ON_DEMAND)
-		return sxrc_decline(EOPNOTSUPP, "ibv_reg_mr", "there is no on-demand paging");
-
 	mr = calloc(1, sizeof(*mr));
 	err = mr ? sxrc_execute(pd->context, &cmd) : ENOMEM;
 	if (err)
 		return sxrc_fail(mr, sxrc_explain_memory(err, "ibv_reg_mr", addr, length, iova, access));
 
+	mr->access = access;
 	mr->ibv.handle = resp.mr_handle;
 	mr->ibv.lkey = resp.lkey;
 	mr->ibv.rkey = resp.rkey;
@@ -92,6 +90,28 @@ int sxrc_dereg_mr(struct ibv_mr *mr)
 	if (!err)
 		free(container_of(mr, struct sxrc_library_mr, ibv));
 	return err;
+}
+
+int sxrc_advise_mr(struct ibv_pd *pd, enum ibv_advise_mr_advice advice, uint32_t flags,
+		   struct ibv_sge *sges, uint32_t count)
+{
+	uint64_t constant = advice;
+	const struct sxrc_argument arguments[] = {
+		{ UVERBS_ATTR_ADVISE_MR_PD_HANDLE, SXRC_HANDLE, SXRC_BUFFER(pd->handle) },
+		{ UVERBS_ATTR_ADVISE_MR_ADVICE, SXRC_INPUT, SXRC_BUFFER(constant) },
+		{ UVERBS_ATTR_ADVISE_MR_FLAGS, SXRC_INPUT, SXRC_BUFFER(flags) },
+		{ UVERBS_ATTR_ADVISE_MR_SGE_LIST, SXRC_INPUT, { sges, count * sizeof(*sges) } },
+		{},
+	};
+	int err;
+
+	/* An argument's length has 16 bits. */
+	if (count > UINT16_MAX / sizeof(*sges))
+		return sxrc_error(EINVAL);
+
+	err = sxrc_invoke(pd->context, UVERBS_OBJECT_MR, UVERBS_METHOD_ADVISE_MR, arguments);
+	/* A kernel without on-demand paging does not have the method. */
+	return sxrc_error(err == EPROTONOSUPPORT ? EOPNOTSUPP : err);
 }
 
 struct ibv_mw *sxrc_alloc_mw(struct ibv_pd *pd, enum ibv_mw_type type)

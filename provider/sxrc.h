@@ -184,6 +184,8 @@ struct ibv_mr *sxrc_reg_mr_ex(struct ibv_pd *pd, struct sxrc_mr_init_attr *attr)
 int sxrc_rereg_mr(struct ibv_mr *mr, int flags, struct ibv_pd *pd, void *addr,
 		  size_t length, int access);
 int sxrc_dereg_mr(struct ibv_mr *mr);
+int sxrc_advise_mr(struct ibv_pd *pd, enum ibv_advise_mr_advice advice, uint32_t flags,
+		   struct ibv_sge *sges, uint32_t count);
 struct ibv_mw *sxrc_alloc_mw(struct ibv_pd *pd, enum ibv_mw_type type);
 int sxrc_dealloc_mw(struct ibv_mw *mw);
 

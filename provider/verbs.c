@@ -52,6 +52,7 @@ static void register_verbs(void)
 		{ COMPAT(reg_mr),		(verb_fn)ops.reg_mr },
 		{ COMPAT(rereg_mr),		(verb_fn)ops.rereg_mr },
 		{ COMPAT(dereg_mr),		(verb_fn)ops.dereg_mr },
+		{ MIRROR(advise_mr),		(verb_fn)sxrc_advise_mr },
 		{ CLASSIC(alloc_mw),		(verb_fn)ops.alloc_mw },
 		{ CLASSIC(bind_mw),		(verb_fn)ops.bind_mw },
 		{ CLASSIC(dealloc_mw),		(verb_fn)ops.dealloc_mw },

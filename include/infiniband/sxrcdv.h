@@ -108,6 +108,7 @@ enum sxrcdv_fault_action {
 	SXRCDV_FAULT_NAK,
 	SXRCDV_FAULT_MARK,
 	SXRCDV_FAULT_FAIL,
+	SXRCDV_FAULT_PAGE_DELAY,	/* of page faults, not of packets */
 };
 
 enum sxrcdv_fault_attr_mask {
@@ -126,7 +127,7 @@ enum sxrcdv_nak {
 struct sxrcdv_fault_attr {
 	uint64_t comp_mask;		/* enum sxrcdv_fault_attr_mask */
 	uint32_t action;		/* enum sxrcdv_fault_action */
-	uint32_t delay_ms;		/* with SXRCDV_FAULT_DELAY */
+	uint32_t delay_ms;		/* with either delay action */
 	uint32_t nak;			/* with SXRCDV_FAULT_NAK: enum sxrcdv_nak */
 	uint32_t qp_num;		/* match only packets to this QP */
 	const char *opcode;		/* match only these, such as "SEND" */

@@ -114,6 +114,9 @@ enum sxrc_attribute {
 	SXRC_A_IN_KERNEL,	/* flag: it is a kernel user's */
 	SXRC_A_WITHHELD,	/* flag: it is another user's, so only its numbers are given */
 
+	SXRC_A_KEY,		/* u32: an lkey or rkey */
+	SXRC_A_ADDRESS,		/* u64: in the process that registered it */
+
 	__SXRC_A_MAX,
 	SXRC_A_MAX = __SXRC_A_MAX - 1,
 };
@@ -153,6 +156,7 @@ enum sxrc_fault_action {
 	SXRC_FAULT_NAK,
 	SXRC_FAULT_MARK,
 	SXRC_FAULT_FAIL,	/* a verb, not a packet */
+	SXRC_FAULT_PAGE_DELAY,		/* it matches page faults, not packets */
 };
 
 /* The codes of the AETH. */
@@ -191,6 +195,8 @@ enum sxrc_event_kind {
 	SXRC_EVENT_FAILURE,	/* [QPN] REASON REASON_NAME TEXT, and no QP_TYPE */
 	SXRC_EVENT_DESTROY,	/* QPN, or an XRC SRQ's SRQN; no QP_TYPE */
 	SXRC_EVENT_WINDOW,	/* WINDOW ROUND_TRIP BIT_RATE, when the first has changed */
+	SXRC_EVENT_PAGE_FAULT,	/* KEY ADDRESS COUNT: the pages that it asks for */
+	SXRC_EVENT_INVALIDATION, /* KEY ADDRESS COUNT: pages that a region lost; no QP */
 };
 
 enum sxrc_timer {

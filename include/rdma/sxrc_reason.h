@@ -74,6 +74,10 @@ enum sxrc_reason {
 	SXRC_REASON_QUEUE_FULL,
 	/* A verb that failed. No completion has this one. */
 	SXRC_REASON_REFUSED,
+	/* On-demand paging. */
+	SXRC_REASON_PAGE_ABSENT,
+	SXRC_REASON_LKEY_UNMAPPED,
+	SXRC_REASON_RKEY_UNMAPPED,
 };
 
 #endif /* SXRC_REASON_H */

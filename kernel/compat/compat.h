@@ -76,6 +76,17 @@
 #define IB_WC_ATOMIC_WRITE	9
 #endif
 
+/* Both work on demand wherever they work, but older kernels have no way to say so. */
+#ifndef HAVE_ODP_FLUSH
+#define IB_ODP_SUPPORT_FLUSH		0
+#define IB_ODP_SUPPORT_ATOMIC_WRITE	0
+#endif
+
+#ifndef HAVE_GUP_WITHOUT_VMAS
+#define get_user_pages_remote(mm, start, count, flags, pages, locked) \
+	get_user_pages_remote(mm, start, count, flags, pages, NULL, locked)
+#endif
+
 #ifndef HAVE_HRTIMER_SETUP
 static inline void hrtimer_setup(struct hrtimer *timer,
 				 enum hrtimer_restart (*function)(struct hrtimer *),

@@ -33,7 +33,9 @@ COUNTER_PORT ops->counter_unbind_qp(any, 1)
 CREATE_CQ_BUNDLE ops->create_cq(any, any, (struct uverbs_attr_bundle *)any)
 DEVICE_GET_NETDEV ib_device_get_netdev(any, 1)
 FLUSH *(int *)any = IB_WR_FLUSH
+GUP_WITHOUT_VMAS get_user_pages_remote(any, 0, 0, 0, any, any)
 HRTIMER_SETUP hrtimer_setup(any, any, 0, 0)
+ODP_FLUSH *(int *)any = IB_ODP_SUPPORT_FLUSH | IB_ODP_SUPPORT_ATOMIC_WRITE
 REG_MR_DMAH ops->reg_user_mr(any, 0, 0, 0, 0, any, any)
 REPORT_PORT_EVENT ops->report_port_event(any, any, 0)
 RESIZE_USER_CQ ops->resize_user_cq(any, 0, any)

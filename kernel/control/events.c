@@ -11,6 +11,7 @@ struct event {
 		const struct sxrc_descriptor *descriptor;
 		const struct sxrc_cqe *cqe;
 		const struct sxrc_pipe_figures *figures;
+		const struct sxrc_page_range *range;
 	};
 	u32 value;
 };
@@ -122,6 +123,28 @@ static void on_window(void *unused, const struct sxrc_qp *qp, const struct sxrc_
 	publish(SXRC_EVENT_WINDOW, put_window, &(struct event) { qp, .figures = figures });
 }
 
+static int put_range(struct sk_buff *skb, const void *data)
+{
+	const struct event *event = data;
+
+	return (event->qp && put_qp(skb, event->qp)) ||
+	       nla_put_u32(skb, SXRC_A_KEY, event->range->key) ||
+	       sxrc_put_u64(skb, SXRC_A_ADDRESS, event->range->address) ||
+	       sxrc_put_u64(skb, SXRC_A_COUNT, event->range->count);
+}
+
+static void on_page_fault(void *unused, const struct sxrc_qp *qp, const struct sxrc_page_range *range)
+{
+	publish(SXRC_EVENT_PAGE_FAULT, put_range, &(struct event) { qp, .range = range });
+}
+
+static void on_page_invalidation(void *unused, const struct sxrc_device *dev,
+				 const struct sxrc_page_range *range)
+{
+	sxrc_stream_publish(dev, 0, SXRC_EVENT_INVALIDATION, put_range,
+			    &(struct event) { .range = range });
+}
+
 static int put_state(struct sk_buff *skb, const void *data)
 {
 	const struct event *event = data;
@@ -202,7 +225,8 @@ int sxrc_events_attach(void)
 {
 	int err = ATTACH(post) ?: ATTACH(send) ?: ATTACH(receive) ?: ATTACH(fault) ?:
 		  ATTACH(timer) ?: ATTACH(state) ?: ATTACH(completion) ?: ATTACH(failure) ?:
-		  ATTACH(destroy) ?: ATTACH(window);
+		  ATTACH(destroy) ?: ATTACH(window) ?: ATTACH(page_fault) ?:
+		  ATTACH(page_invalidation);
 
 	if (err)
 		sxrc_events_detach();
@@ -231,6 +255,10 @@ void sxrc_events_detach(void)
 		unregister_trace_sxrc_destroy(on_destroy, NULL);
 	if (attached > 9)
 		unregister_trace_sxrc_window(on_window, NULL);
+	if (attached > 10)
+		unregister_trace_sxrc_page_fault(on_page_fault, NULL);
+	if (attached > 11)
+		unregister_trace_sxrc_page_invalidation(on_page_invalidation, NULL);
 	attached = 0;
 	tracepoint_synchronize_unregister();
 }

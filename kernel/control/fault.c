@@ -35,11 +35,12 @@ static const char *find_verb(const struct nlattr *name)
 static int check_rule(const struct genl_info *info, const struct sxrc_rule *rule)
 {
 	bool fails = rule->action == SXRC_FAULT_FAIL;
+	bool of_pages = rule->action == SXRC_FAULT_PAGE_DELAY;
 
 	if (!rule->action)
 		GENL_SET_ERR_MSG(info, "a rule needs an action");
-	else if ((rule->action == SXRC_FAULT_DELAY) != !!rule->delay)
-		GENL_SET_ERR_MSG(info, "a time goes with the delay action, and with no other");
+	else if ((rule->action == SXRC_FAULT_DELAY || of_pages) != !!rule->delay)
+		GENL_SET_ERR_MSG(info, "a time goes with a delay action, and with no other");
 	else if ((rule->action == SXRC_FAULT_NAK) != !!info->attrs[SXRC_A_NAK])
 		GENL_SET_ERR_MSG(info, "a code goes with the nak action, and with no other");
 	else if (fails != !!info->attrs[SXRC_A_VERB] || fails != !!rule->error)
@@ -50,7 +51,7 @@ static int check_rule(const struct genl_info *info, const struct sxrc_rule *rule
 		GENL_SET_ERR_MSG(info, "nth and rate exclude each other");
 	else if (info->attrs[SXRC_A_SEED] && !rule->rate)
 		GENL_SET_ERR_MSG(info, "a seed needs a rate");
-	else if (!fails && bitmap_empty(rule->opcodes, SXRC_NUM_OPCODES))
+	else if (of_pages ? *rule->opcode : !fails && bitmap_empty(rule->opcodes, SXRC_NUM_OPCODES))
 		GENL_SET_ERR_MSG(info, "the action applies to no opcode of that name");
 	else
 		return 0;

@@ -27,5 +27,5 @@ enum sxrc_verdict sxrc_mapping_check(const struct sxrc_mapping *mapping,
 		.length = access->length,
 		.page_shift = mapping->page_shift,
 	};
-	return SXRC_GRANTED;
+	return mapping->on_demand ? SXRC_ON_DEMAND : SXRC_GRANTED;
 }

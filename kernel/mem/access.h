@@ -10,7 +10,7 @@
 
 #include "mem/cursor.h"
 
-/* What a key opens. */
+/* What a key opens. On demand, @offset is the address of @iova in its process. */
 struct sxrc_mapping {
 	const void *pd;		/* only ever compared */
 	void * const *pages;	/* NULL if addresses are kernel pointers */
@@ -19,6 +19,7 @@ struct sxrc_mapping {
 	u64 offset;		/* of @iova within @pages */
 	u32 rights;		/* enum sxrc_access_flags */
 	u8 page_shift;
+	bool on_demand;		/* then @pages is a handle, for sxrc_env_find_pages() */
 };
 
 struct sxrc_access {
@@ -27,11 +28,17 @@ struct sxrc_access {
 	u32 length;		/* if zero, only the key is checked */
 	u32 key;
 	u32 rights;		/* none for a local read */
+	/* Only memory on demand needs these two. */
+	u32 unused;		/* bytes at its end that are checked now, and used later */
+	u32 beyond;		/* bytes after its end that belong to the same buffer */
 	u64 excess;		/* result: how far out of bounds it is */
 };
 
 enum sxrc_verdict {
 	SXRC_GRANTED,
+	SXRC_ON_DEMAND,		/* granted, but the span's pages have yet to be found */
+	SXRC_ABSENT,		/* one of them is being brought in */
+	SXRC_DENIED_UNMAPPED,	/* or cannot be */
 	SXRC_DENIED_KEY,
 	SXRC_DENIED_DOMAIN,
 	SXRC_DENIED_RIGHTS,
@@ -42,6 +49,12 @@ enum sxrc_verdict {
 static inline bool sxrc_access_is_remote(const struct sxrc_access *access)
 {
 	return access->rights & ~(SXRC_ACCESS_LOCAL_WRITE | SXRC_ACCESS_MW_BIND);
+}
+
+static inline bool sxrc_access_writes(const struct sxrc_access *access)
+{
+	return access->rights &
+	       (SXRC_ACCESS_LOCAL_WRITE | SXRC_ACCESS_REMOTE_WRITE | SXRC_ACCESS_REMOTE_ATOMIC);
 }
 
 enum sxrc_verdict sxrc_mapping_check(const struct sxrc_mapping *mapping,

@@ -154,6 +154,7 @@ const char *sxrc_region_bind(struct sxrc_region *mw, struct sxrc_region *mr, u32
 
 	mw->mapping.pages = mr->mapping.pages;
 	mw->mapping.page_shift = mr->mapping.page_shift;
+	mw->mapping.on_demand = mr->mapping.on_demand;
 	mw->mapping.offset = mr->mapping.offset + wqe->addr - mr->mapping.iova;
 	mw->mapping.iova = wqe->bind.access & SXRC_ACCESS_ZERO_BASED ? 0 : wqe->addr;
 	mw->mapping.length = wqe->bind.length;

@@ -31,7 +31,7 @@ struct sxrc_page_list {
 struct sxrc_region {
 	enum sxrc_region_type type;
 	atomic_t bound_mws;	/* -1 while none may be bound to it */
-	void **pages;		/* its own, unless it is an MW */
+	void **pages;		/* of a fast region */
 	struct sxrc_page_list staged;
 
 	/* Work requests change these, unless the type is fixed. */

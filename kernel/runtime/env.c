@@ -114,6 +114,14 @@ enum sxrc_verdict sxrc_env_access(struct sxrc_engine *e, struct sxrc_access *acc
 	return sxrc_key_access(&qp->dev->keys, e->qpn, access, span, &qp->keys);
 }
 
+enum sxrc_verdict sxrc_env_find_pages(struct sxrc_engine *e, const struct sxrc_access *access,
+				      struct sxrc_span *span, u32 ahead)
+{
+	if (!SXRC_HAS_PAGING)
+		return SXRC_DENIED_UNMAPPED;
+	return sxrc_pager_find(sxrc_engine_qp(e), access, span, ahead);
+}
+
 const char *sxrc_env_bind(struct sxrc_engine *e, const struct sxrc_send_wqe *wqe)
 {
 	struct sxrc_qp *qp = sxrc_engine_qp(e);
@@ -137,6 +145,8 @@ u64 sxrc_env_random(struct sxrc_engine *e)
 
 void sxrc_env_state_changed(struct sxrc_engine *e, enum ib_qp_state old)
 {
+	if (e->state == IB_QPS_RESET || e->state == IB_QPS_SQE)
+		sxrc_pager_forget(&sxrc_engine_qp(e)->pager);
 	trace_sxrc_state(sxrc_engine_qp(e), old);
 }
 

@@ -21,7 +21,7 @@ static bool is_refusal(enum sxrc_fault_action action)
 
 static bool suits(enum sxrc_fault_action action, const struct sxrc_opcode_info *info)
 {
-	if (info->service == SXRC_DEVICE)
+	if (info->service == SXRC_DEVICE || action == SXRC_FAULT_PAGE_DELAY)
 		return false;
 	if (action == SXRC_FAULT_MARK)
 		return info->layout & SXRC_PAYLOAD && info->service != SXRC_CNP;
@@ -43,10 +43,15 @@ void sxrc_rule_select_opcodes(struct sxrc_rule *rule)
 			     (!*rule->opcode || sxrc_opcode_is_named(opcode, rule->opcode)));
 }
 
+/* Without @p, whether it matches a page fault. */
 static bool matches(const struct sxrc_rule *rule, const struct sxrc_engine *e,
 		    const struct sxrc_packet *p)
 {
-	return (!rule->qpn || rule->qpn == e->qpn) && test_bit(p->opcode, rule->opcodes) &&
+	if (rule->qpn && rule->qpn != e->qpn)
+		return false;
+	if (!p)
+		return rule->action == SXRC_FAULT_PAGE_DELAY;
+	return test_bit(p->opcode, rule->opcodes) &&
 	       (!is_refusal(rule->action) || sxrc_responder_expects(e, p));
 }
 
@@ -80,6 +85,11 @@ static struct verdict judge(struct sxrc_qp *qp, const struct sxrc_packet *p)
 	}
 	spin_unlock(&faults->lock);
 	return verdict;
+}
+
+u32 sxrc_faults_page_delay(struct sxrc_qp *qp)
+{
+	return judge(qp, NULL).delay;
 }
 
 /* The engine moves a descriptor's cursor, so it gets a copy. */
@@ -142,7 +152,8 @@ static void apply(struct sxrc_qp *qp, struct sxrc_descriptor *d)
 		d->path = &marked;
 		pass(qp, *d, sxrc_delay_overtake(qp));
 		break;
-	case SXRC_FAULT_FAIL:	/* it matches no packet */
+	case SXRC_FAULT_FAIL:	/* these match no packet */
+	case SXRC_FAULT_PAGE_DELAY:
 		break;
 	}
 }

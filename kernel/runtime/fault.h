@@ -56,6 +56,9 @@ static inline bool sxrc_faults_exist(const struct sxrc_faults *faults)
 /* For the QP's owner: give the engine what the rules leave of @d. */
 void sxrc_faults_apply(struct sxrc_qp *qp, const struct sxrc_descriptor *d);
 
+/* Likewise: by how many ms the rules delay the page fault that it is starting. */
+u32 sxrc_faults_page_delay(struct sxrc_qp *qp);
+
 /* The rest may sleep. */
 void sxrc_faults_init(struct sxrc_faults *faults);
 void sxrc_faults_destroy(struct sxrc_faults *faults);

@@ -9,6 +9,7 @@
 #include "net/routing.h"
 #include "runtime/cq.h"
 #include "runtime/device.h"
+#include "runtime/pager.h"
 #include "runtime/schedule.h"
 #include "runtime/srq.h"
 
@@ -52,6 +53,7 @@ struct sxrc_qp {
 	struct sxrc_counts __percpu *counter;
 	struct sxrc_counts counts;
 	struct sxrc_engine engine;
+	struct sxrc_pager pager;
 
 	struct rcu_head rcu;
 };

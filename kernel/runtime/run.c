@@ -38,6 +38,7 @@ static void give_turn(struct sxrc_run *run, struct sxrc_qp *qp)
 		sxrc_udp_flush(&run->batch, &qp->route);
 	/* Only sxrc_srcu keeps that key alive, and the next turn may be in another run. */
 	qp->keys.recent = NULL;
+	sxrc_pages_return();
 	sxrc_qp_leave(qp);
 
 	/* If the backlog has grown during the turn, take that for the QP's doing. */
@@ -169,6 +170,7 @@ void sxrc_qp_prepare(struct sxrc_qp *qp)
 	INIT_LIST_HEAD(&qp->room_node);
 	INIT_WORK(&qp->work, continue_in_worker);
 	hrtimer_setup(&qp->timer, timer_fired, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_SOFT);
+	sxrc_pager_prepare(&qp->pager);
 	sxrc_schedule_init(&qp->schedule, qp->sq, qp->rq);
 }
 

@@ -10,6 +10,7 @@
  *	the QP's timer		runs it in the timer's softirq, or a worker if it is late
  *	a pipe's grant		runs it in the run of the QP that settled
  *	room on its link	runs it in a worker, as room.h says
+ *	a page fault's end	runs it in the worker that fetched the pages
  *	the end of a verb	runs it in the verb
  */
 #ifndef SXRC_RUNTIME_RUN_H

@@ -188,6 +188,8 @@ bool sxrc_take_turn(struct sxrc_schedule *s, struct sxrc_engine *e, struct sxrc_
 
 	if (wakes & SXRC_WAKE_TIMER)
 		s->timer_at = SXRC_NEVER;
+	if (wakes & SXRC_WAKE_PAGE)
+		sxrc_stall_resume(e);
 
 	if (wakes == SXRC_WAKE_DOORBELL && s->wait == SXRC_WAIT_POST)
 		pause_until = cork(s, e);

@@ -12,6 +12,7 @@
  *	WINDOW		it has enough outstanding	an ACK, a response or a grant
  *	TIME		of an RNR NAK, pacing, the cork	its timer
  *	LINK		the interface is full		the departure of queued packets
+ *	PAGE		its data is not paged in	the end of the page fault
  *	VERB		its state takes no requests	the end of modify_qp
  *
  * Any packet wakes it too, and so does its timer at the engine's deadline. Once woken,
@@ -38,6 +39,7 @@ enum sxrc_wake {
 	SXRC_WAKE_DOORBELL	= BIT(0),	/* a program's, which may be corked */
 	SXRC_WAKE_TIMER		= BIT(1),
 	SXRC_WAKE_OTHER		= BIT(2),
+	SXRC_WAKE_PAGE		= BIT(3),	/* a page fault has ended */
 };
 
 /* What a QP's schedule remembers between turns. It belongs to the owner. */

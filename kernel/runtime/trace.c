@@ -25,6 +25,8 @@ bool sxrc_trace_timer(const struct sxrc_engine *e, enum sxrc_timer *timer)
 	const struct sxrc_requester *r = &e->requester;
 
 	*timer = SXRC_TIMER_ACK;
+	if (e->now >= e->stall.patience_ends_at || !list_empty(&e->stall.responses.bursts))
+		return false;
 	if (!e->info->sequenced)
 		return true;
 	if (e->now >= r->timeout_at && r->pace == SXRC_PACE_WAIT)

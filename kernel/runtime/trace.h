@@ -113,6 +113,40 @@ TRACE_EVENT(sxrc_window,
 	    TP_printk("%s qpn=%u window=%u round_trip_ns=%u bit_rate=%llu", __entry->device,
 		      __entry->qpn, __entry->window, __entry->round_trip, __entry->rate));
 
+#define SXRC_RANGE_FIELDS							\
+	__field(u32, key)							\
+	__field(u64, address)							\
+	__field(u64, pages)
+
+#define SXRC_RANGE_ASSIGN(range)						\
+	do {									\
+		__entry->key = (range)->key;					\
+		__entry->address = (range)->address;				\
+		__entry->pages = (range)->count;				\
+	} while (0)
+
+/* A QP has met an absent page, and asks for these. */
+TRACE_EVENT(sxrc_page_fault,
+	    TP_PROTO(const struct sxrc_qp *qp, const struct sxrc_page_range *range),
+	    TP_ARGS(qp, range),
+	    TP_STRUCT__entry(SXRC_SUBJECT_FIELDS
+			     SXRC_RANGE_FIELDS),
+	    TP_fast_assign(SXRC_SUBJECT_ASSIGN(qp->dev, qp->engine.qpn);
+			   SXRC_RANGE_ASSIGN(range);),
+	    TP_printk("%s qpn=%u key=0x%x address=0x%llx pages=%llu", __entry->device, __entry->qpn,
+		      __entry->key, __entry->address, __entry->pages));
+
+/* A region has lost pages. */
+TRACE_EVENT(sxrc_page_invalidation,
+	    TP_PROTO(const struct sxrc_device *dev, const struct sxrc_page_range *range),
+	    TP_ARGS(dev, range),
+	    TP_STRUCT__entry(SXRC_SUBJECT_FIELDS
+			     SXRC_RANGE_FIELDS),
+	    TP_fast_assign(SXRC_SUBJECT_ASSIGN(dev, 0);
+			   SXRC_RANGE_ASSIGN(range);),
+	    TP_printk("%s key=0x%x address=0x%llx pages=%llu", __entry->device, __entry->key,
+		      __entry->address, __entry->pages));
+
 TRACE_EVENT(sxrc_state,
 	    TP_PROTO(const struct sxrc_qp *qp, enum ib_qp_state old),
 	    TP_ARGS(qp, old),

@@ -90,6 +90,10 @@ static void take_response(struct sxrc_engine *e, struct sxrc_descriptor *d)
 				      "got %s with %u bytes for a %s of %u bytes at path MTU %u",
 				      sxrc_packet_info(p)->name, p->length, sxrc_wr_name(wr),
 				      wr->length, e->attr.mtu);
+	if (reason == SXRC_REASON_PAGE_ABSENT) {
+		sxrc_stall_keep(e, d);
+		return;
+	}
 	if (reason) {
 		sxrc_recovery_give_up(e, reason);
 		return;

@@ -29,6 +29,7 @@ static void let_go(struct sxrc_engine *e)
 	sxrc_share_rest(&e->share, 0);
 	sxrc_hold_clear(e, &e->requester.hold);
 	sxrc_gap_forget(e);
+	sxrc_stall_clear(e);
 	e->ecn.owes_cnp = false;
 }
 
@@ -102,6 +103,7 @@ void sxrc_engine_init(struct sxrc_engine *e, const struct sxrc_engine_config *co
 	e->responder.responses_kept = ARRAY_SIZE(e->first_responses);
 	INIT_LIST_HEAD(&e->responder.hold.bursts);
 	INIT_LIST_HEAD(&e->requester.hold.bursts);
+	sxrc_stall_init(&e->stall);
 
 	memory += (size_t)e->sq.size * e->sq.stride;
 	e->requester.piece_ends = pieces_size(config) ? memory : NULL;
@@ -211,11 +213,14 @@ void sxrc_engine_receive(struct sxrc_engine *e, struct sxrc_descriptor *d)
 	e->established = true;
 	if (sxrc_path_is_marked(d->path) && e->state != IB_QPS_ERR)
 		sxrc_ecn_take_mark(e, &d->packet);
-	e->info->receive(e, d);
+	if (!e->stall.kept || !sxrc_stall_join(e, d))
+		e->info->receive(e, d);
 }
 
 void sxrc_engine_timeout(struct sxrc_engine *e)
 {
+	if (e->now >= e->stall.patience_ends_at)
+		sxrc_stall_timeout(e);
 	if (e->now >= sxrc_engine_deadline(e))
 		e->info->timeout(e);
 }
@@ -290,9 +295,11 @@ enum sxrc_progress sxrc_engine_produce(struct sxrc_engine *e, struct sxrc_outgoi
 	struct sxrc_hold *due = due_hold(e);
 	enum ib_qp_state state = e->state;
 
-	if (due && (max_packets > 1 || !sxrc_responder_owes_ack(&e->responder))) {
-		sxrc_hold_recall(e, due, out);
-		return SXRC_RECALLED;
+	if ((due || e->stall.kept) && (max_packets > 1 || !sxrc_responder_owes_ack(&e->responder))) {
+		if (due)
+			sxrc_hold_recall(e, due, out);
+		if (due || sxrc_stall_recall(e, out))
+			return SXRC_RECALLED;
 	}
 
 	e->responder.went_last = false;

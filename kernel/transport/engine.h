@@ -18,8 +18,12 @@
 #include "transport/requester.h"
 #include "transport/responder.h"
 #include "transport/service.h"
+#include "transport/stall.h"
 
 #define SXRC_NEVER U64_MAX
+
+/* The ACK time-out is 4.096 us * 2^timeout. */
+#define SXRC_TIMEOUT_UNIT 4096ULL
 
 struct sxrc_rdm;
 
@@ -86,6 +90,7 @@ struct sxrc_engine {
 	struct sxrc_share share;	/* of a connected QP */
 	atomic_t grants;		/* that pipes have made to it while it was away */
 	struct sxrc_ecn ecn;
+	struct sxrc_stall stall;
 	struct sxrc_requester requester;
 	struct sxrc_responder responder;
 	struct sxrc_message message;
@@ -118,7 +123,9 @@ void sxrc_engine_describe(struct sxrc_engine *e, struct sxrc_outgoing *out, u8 o
 /* When sxrc_engine_timeout() is next due. Calling it earlier does no harm. */
 static inline u64 sxrc_engine_deadline(const struct sxrc_engine *e)
 {
-	return e->info->deadline && e->state != IB_QPS_ERR ? e->info->deadline(e) : SXRC_NEVER;
+	if (!e->info->deadline || e->state == IB_QPS_ERR)
+		return SXRC_NEVER;
+	return min(e->info->deadline(e), e->stall.patience_ends_at);
 }
 
 #endif /* SXRC_TRANSPORT_ENGINE_H */

@@ -46,6 +46,14 @@ bool sxrc_env_find_path(struct sxrc_engine *e, u32 ah, struct sxrc_path *path);
 enum sxrc_verdict sxrc_env_access(struct sxrc_engine *e, struct sxrc_access *access,
 				  struct sxrc_span *span);
 
+/*
+ * Give pages to a span that was granted SXRC_ON_DEMAND; it may have been shortened. The
+ * program cannot lose them before the QP's turn ends. After SXRC_ABSENT a call of
+ * sxrc_stall_resume() is bound to come, and the @ahead bytes that follow may be there too.
+ */
+enum sxrc_verdict sxrc_env_find_pages(struct sxrc_engine *e, const struct sxrc_access *access,
+				      struct sxrc_span *span, u32 ahead);
+
 /* These return NULL, or why they refuse, in words that follow "because". */
 const char *sxrc_env_bind(struct sxrc_engine *e, const struct sxrc_send_wqe *wqe);
 const char *sxrc_env_invalidate(struct sxrc_engine *e, const void *pd, u32 key, bool remote);

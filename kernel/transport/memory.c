@@ -2,6 +2,9 @@
 #include "transport/env.h"
 #include "transport/memory.h"
 
+/* A message may be far shorter than its receive, so only this many times more is paged in. */
+#define RECEIVE_AHEAD 15
+
 u64 sxrc_sges_length(const struct sxrc_sge *sges, u32 count)
 {
 	u64 length = 0;
@@ -40,15 +43,36 @@ static struct sxrc_engine *suspecting(struct sxrc_engine *e, const struct sxrc_a
 		     what, access->length, access->addr,			\
 		     is_remote ? "rkey" : "lkey", access->key, ##__VA_ARGS__)
 
+static enum sxrc_verdict find_pages(struct sxrc_engine *e, const struct sxrc_access *access,
+				    struct sxrc_span *span)
+{
+	u32 ahead = access->unused + access->beyond;
+
+	span->length -= access->unused;
+	if (access->rights == SXRC_ACCESS_LOCAL_WRITE)
+		ahead = min(ahead, RECEIVE_AHEAD * span->length);
+	return span->length ? sxrc_env_find_pages(e, access, span, ahead) : SXRC_GRANTED;
+}
+
 /* Check an access on behalf of @what, and explain a refusal. */
 enum sxrc_reason sxrc_reach(struct sxrc_engine *e, const char *what, struct sxrc_access *access,
 			    struct sxrc_span *span)
 {
-	bool is_remote = sxrc_access_is_remote(access);
+	enum sxrc_verdict verdict = sxrc_env_access(e, access, span);
+	bool is_remote;
 
-	switch (sxrc_env_access(e, access, span)) {
+	if (verdict == SXRC_GRANTED)
+		return SXRC_OK;
+
+	is_remote = sxrc_access_is_remote(access);
+	switch (verdict == SXRC_ON_DEMAND ? find_pages(e, access, span) : verdict) {
 	case SXRC_GRANTED:
 		return SXRC_OK;
+	case SXRC_ABSENT:
+		return SXRC_REASON_PAGE_ABSENT;
+	case SXRC_DENIED_UNMAPPED:
+		return REFUSE(LKEY_UNMAPPED, RKEY_UNMAPPED, "leads to no %s page of its process",
+			      sxrc_access_writes(access) ? "writable" : "readable");
 	case SXRC_DENIED_DOMAIN:
 		return REFUSE(LKEY_DOMAIN, RKEY_DOMAIN, "belongs to another PD or QP");
 	case SXRC_DENIED_RIGHTS:
@@ -76,6 +100,7 @@ static void next_piece(struct sxrc_access *access, const struct sxrc_sge **sges,
 	access->addr = sge->addr + *offset;
 	access->length = min(wanted, sge->length - *offset);
 	*offset += access->length;
+	access->beyond = sge->length - *offset;
 	*sges = sge;
 }
 
@@ -93,11 +118,12 @@ enum sxrc_reason sxrc_gather(struct sxrc_engine *e, const struct sxrc_sge *sges,
 	return reason;
 }
 
-/* Copy payload into part of a scatter list. */
+/* Copy payload into part of a scatter list. @from does not move, so this can be repeated. */
 enum sxrc_reason sxrc_scatter(struct sxrc_engine *e, const void *pd, const struct sxrc_sge *sges,
-			      u32 offset, u32 length, struct sxrc_cursor *from)
+			      u32 offset, u32 length, const struct sxrc_cursor *from)
 {
 	struct sxrc_access access = { .pd = pd, .rights = SXRC_ACCESS_LOCAL_WRITE };
+	struct sxrc_cursor source = *from;
 	struct sxrc_span span;
 
 	for (; length; length -= access.length) {
@@ -108,7 +134,7 @@ enum sxrc_reason sxrc_scatter(struct sxrc_engine *e, const void *pd, const struc
 		reason = sxrc_reach(e, "local write", &access, &span);
 		if (reason)
 			return reason;
-		sxrc_cursor_copy(&to, from, access.length);
+		sxrc_cursor_copy(&to, &source, access.length);
 	}
 	return SXRC_OK;
 }

@@ -112,6 +112,7 @@ static enum sxrc_reason place_write(struct sxrc_engine *e, struct sxrc_descripto
 		.addr = message->va + message->placed - message->tail_length,
 		.length = awaited + message->tail_length,
 		.rights = SXRC_ACCESS_REMOTE_WRITE,
+		.unused = awaited - p->length,
 	};
 	enum sxrc_reason reason;
 	struct sxrc_span span;
@@ -136,7 +137,7 @@ static enum sxrc_reason place_write(struct sxrc_engine *e, struct sxrc_descripto
 	return reason;
 }
 
-/* After SXRC_REASON_NO_RECEIVE nothing has changed, and @d may come again. */
+/* After SXRC_REASON_NO_RECEIVE or SXRC_REASON_PAGE_ABSENT, @d may come again. */
 enum sxrc_reason sxrc_message_place(struct sxrc_engine *e, struct sxrc_descriptor *d)
 {
 	struct sxrc_message *message = &e->message;

@@ -3,6 +3,9 @@
 #include "transport/rdm_state.h"
 #include "transport/unreliable.h"
 
+/* In place of a syndrome: the message is kept during a page fault, and gets no answer yet. */
+#define STALLED 0xff
+
 /* A NAK that finds the queue full is as good as lost, and the sender tries again. */
 static void owe_nak(struct sxrc_engine *e, const struct sxrc_packet *p,
 		    const struct sxrc_peer_address *to, u8 syndrome)
@@ -129,6 +132,8 @@ static u8 deliver(struct sxrc_engine *e, struct sxrc_descriptor *d)
 		return 0;
 	case SXRC_REASON_NO_RECEIVE:
 		return SXRC_SYNDROME_RNR;
+	case SXRC_REASON_PAGE_ABSENT:
+		return sxrc_stall_keep(e, d) ? STALLED : SXRC_SYNDROME_RNR;
 	case SXRC_REASON_RECEIVE_TOO_SMALL:
 		return SXRC_RDM_NAK_LENGTH;
 	default:
@@ -188,6 +193,8 @@ static void take_message(struct sxrc_engine *e, struct sxrc_source *source,
 	note_heard(e, source, flow, from);
 	flow->marked |= sxrc_path_is_marked(d->path);
 	nak = take_once(e, flow, d);
+	if (nak == STALLED)
+		return;
 	if (nak) {
 		owe_nak(e, p, from, nak);
 	} else {

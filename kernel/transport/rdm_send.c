@@ -117,6 +117,11 @@ static enum sxrc_progress transmit(struct sxrc_engine *e, struct sxrc_outflow *f
 	enum sxrc_reason reason = sxrc_wr_describe(e, wr, out, 0, 1);
 	struct sxrc_packet *p = &out->desc.packet;
 
+	if (reason == SXRC_REASON_PAGE_ABSENT) {
+		sxrc_share_rest(&flow->share, flow->in_flight);
+		list_add(&flow->turn, &e->rdm->sender.ready);
+		return SXRC_WAIT_PAGE;
+	}
 	record_transmission(e, flow, send);
 	if (reason) {
 		/* The base PSN of later packets tells the receiver not to wait for it. */

@@ -29,10 +29,12 @@ const struct sxrc_reason_info sxrc_reasons[] = {
 	LOCAL_KEY(LKEY_DOMAIN, "lkey-wrong-pd", LOC_PROT_ERR),
 	LOCAL_KEY(LKEY_RIGHTS, "lkey-no-permission", LOC_PROT_ERR),
 	LOCAL_KEY(LKEY_BOUNDS, "lkey-out-of-bounds", LOC_PROT_ERR),
+	LOCAL_KEY(LKEY_UNMAPPED, "lkey-unmapped", LOC_PROT_ERR),
 	DENIED(RKEY_UNKNOWN,	 "rkey-unknown"),
 	DENIED(RKEY_DOMAIN,	 "rkey-wrong-pd"),
 	DENIED(RKEY_RIGHTS,	 "rkey-no-permission"),
 	DENIED(RKEY_BOUNDS,	 "rkey-out-of-bounds"),
+	DENIED(RKEY_UNMAPPED,	 "rkey-unmapped"),
 
 	INVALID(QP_RIGHTS,	 "qp-no-permission",	SXRC_UNCOUNTED,	REM_INV_REQ_ERR),
 	INVALID(OPCODE_SEQUENCE, "opcode-sequence",	SXRC_UNCOUNTED,	REM_INV_REQ_ERR),
@@ -45,6 +47,7 @@ const struct sxrc_reason_info sxrc_reasons[] = {
 	BAD_SRQ(SRQ_DOMAIN,	 "srq-wrong-domain"),
 	BAD_SRQ(SRQ_CHANGED,	 "srq-changed"),
 	DROP(NO_RECEIVE,	 "no-receive",		OUT_OF_BUFFER),
+	DROP(PAGE_ABSENT,	 "page-absent",		PAGE_REFUSALS),
 	/* A PSN is all that someone else lacks to act as the QP's peer. */
 	REASON(PSN_AHEAD,	 "psn-ahead",
 	       SXRC_COUNT_OUT_OF_SEQUENCE, GENERAL_ERR, OPERATION, FATAL, true),

@@ -2,8 +2,7 @@
 #include "transport/env.h"
 #include "transport/recovery.h"
 
-/* The ACK time-out is 4.096 us * 2^timeout. Software cannot honour under 17 ms. */
-#define TIMEOUT_UNIT	4096ULL
+/* Software cannot honour an ACK time-out under 17 ms. */
 #define MIN_TIMEOUT	12
 
 #define RNR_FOREVER	7
@@ -72,7 +71,7 @@ u64 sxrc_recovery_timeout_from(const struct sxrc_engine *e, u64 start)
 {
 	if (!e->attr.timeout)
 		return SXRC_NEVER;
-	return start + (TIMEOUT_UNIT << max_t(u8, e->attr.timeout, MIN_TIMEOUT));
+	return start + (SXRC_TIMEOUT_UNIT << max_t(u8, e->attr.timeout, MIN_TIMEOUT));
 }
 
 static void start_timers(struct sxrc_engine *e)
@@ -392,6 +391,20 @@ static void meet_silence(struct sxrc_engine *e)
 	}
 }
 
+/* The answers have come, and wait for a page at this end. Others may use the pipe meanwhile. */
+static void excuse_silence(struct sxrc_engine *e)
+{
+	struct sxrc_requester *r = &e->requester;
+
+	stop_timers(r);
+	r->stalled = r->next_psn != r->unacked_psn;
+	if (r->stalled)
+		start_timers(e);
+	r->probe_at = SXRC_NEVER;
+	if (e->now >= r->repair.verdict_at)
+		r->repair.verdict_at = e->now + STALL_LEAST;
+}
+
 /* Act on the most urgent deadline that has passed, if any has. */
 void sxrc_requester_timeout(struct sxrc_engine *e)
 {
@@ -403,6 +416,8 @@ void sxrc_requester_timeout(struct sxrc_engine *e)
 	if (e->now >= r->timeout_at && r->pace == SXRC_PACE_WAIT) {
 		stop_timers(r);
 		r->pace = SXRC_PACE_PROBE;
+	} else if (!list_empty(&e->stall.responses.bursts) && r->pace != SXRC_PACE_WAIT) {
+		excuse_silence(e);
 	} else if (e->now >= r->repair.verdict_at) {
 		repair_losses(e);
 	} else if (e->now >= r->timeout_at) {

@@ -155,9 +155,11 @@ static enum fate fate_of(struct sxrc_engine *e, const struct sxrc_wr *wr, u32 ps
 static enum sxrc_progress resend(struct sxrc_engine *e, struct sxrc_wr *wr,
 				 struct sxrc_outgoing *out, u32 psn, u32 count)
 {
-	wr->failure = wr->failure ?: sxrc_wr_describe(e, wr, out, psn - wr->psn, count);
-	/* Going back lets it fail in its turn. */
-	if (wr->failure) {
+	enum sxrc_reason reason = wr->failure ?: sxrc_wr_describe(e, wr, out, psn - wr->psn, count);
+
+	/* Going back lets it fail, or wait for its page, in its turn. */
+	if (reason) {
+		sxrc_wr_set_failure(wr, reason);
 		sxrc_recovery_ask_again(e);
 		return SXRC_AGAIN;
 	}

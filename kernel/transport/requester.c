@@ -174,6 +174,7 @@ static bool another_follows(struct sxrc_engine *e)
 {
 	struct sxrc_requester *r = &e->requester;
 	struct sxrc_demand batch = { .packets = STREAM_BATCH };
+	enum sxrc_reason reason;
 	struct sxrc_wr *next;
 	struct sxrc_span span;
 
@@ -189,8 +190,10 @@ static bool another_follows(struct sxrc_engine *e)
 	if (next->wqe.count > 1)
 		return false;
 
-	next->failure = sxrc_gather(e, sxrc_wr_sges(next), 0, next->length, &span);
-	return !next->failure;
+	reason = sxrc_gather(e, sxrc_wr_sges(next), 0, next->length, &span);
+	if (reason)
+		sxrc_wr_set_failure(next, reason);
+	return !reason;
 }
 
 /* The next @psns PSNs of @wr are leaving, in @packets packets. */
@@ -214,6 +217,16 @@ static void note_sent(struct sxrc_engine *e, const struct sxrc_wr *wr, u32 psns,
 		e->sq.next++;
 }
 
+/* The QP waits for something other than its pipe, and must not keep others waiting for that. */
+static enum sxrc_progress rest(struct sxrc_engine *e, enum sxrc_progress wait)
+{
+	if (sxrc_share_is_open(&e->share)) {
+		sxrc_share_rest(&e->share, flight(e));
+		sxrc_recovery_watch(e);
+	}
+	return wait;
+}
+
 static enum sxrc_progress transmit(struct sxrc_engine *e, struct sxrc_wr *wr,
 				   struct sxrc_outgoing *out, u32 max_packets)
 {
@@ -222,6 +235,7 @@ static enum sxrc_progress transmit(struct sxrc_engine *e, struct sxrc_wr *wr,
 	u32 left = sxrc_wr_end_psn(wr) - r->next_psn;
 	u32 psns = rd_atomic ? choose_piece(e, wr, left) :
 		   allowance(e, min(left, max_packets), (struct sxrc_demand) { .packets = left });
+	enum sxrc_reason reason;
 
 	if (!psns && sxrc_share_is_paced(&e->share, e->now)) {
 		r->resume_at = e->share.credit.start_at;
@@ -230,14 +244,17 @@ static enum sxrc_progress transmit(struct sxrc_engine *e, struct sxrc_wr *wr,
 	if (!psns)
 		return SXRC_WAIT_WINDOW;
 
-	wr->failure = sxrc_wr_describe(e, wr, out, wr->psns - left, psns);
-	if (wr->failure) {
+	reason = sxrc_wr_describe(e, wr, out, wr->psns - left, psns);
+	if (reason) {
+		sxrc_wr_set_failure(wr, reason);
 		/*
 		 * The packets before this one asked for no ACK, because this one would.
-		 * Its key has been withdrawn since, so send them again, and let them ask.
+		 * Its key or page has gone since, so send them again, and let them ask.
 		 */
 		if (r->unasked)
 			sxrc_recovery_ask_again(e);
+		else if (!wr->failure)
+			return rest(e, SXRC_WAIT_PAGE);
 		return SXRC_AGAIN;
 	}
 
@@ -259,16 +276,6 @@ static enum sxrc_progress execute_local(struct sxrc_engine *e, struct sxrc_wr *w
 		sxrc_requester_acknowledge(e, e->requester.unacked_psn);
 	}
 	return SXRC_AGAIN;
-}
-
-/* The QP waits for something other than its pipe, and must not keep others waiting for that. */
-static enum sxrc_progress rest(struct sxrc_engine *e, enum sxrc_progress wait)
-{
-	if (sxrc_share_is_open(&e->share)) {
-		sxrc_share_rest(&e->share, flight(e));
-		sxrc_recovery_watch(e);
-	}
-	return wait;
 }
 
 enum sxrc_progress sxrc_requester_produce(struct sxrc_engine *e, struct sxrc_outgoing *out,

@@ -47,9 +47,11 @@ static void refuse_for_good(struct sxrc_engine *e, enum sxrc_reason reason, u32 
 	sxrc_responder_nak(e, nak);
 }
 
-static void refuse(struct sxrc_engine *e, enum sxrc_reason reason)
+static void refuse(struct sxrc_engine *e, const struct sxrc_descriptor *d, enum sxrc_reason reason)
 {
-	if (reason == SXRC_REASON_NO_RECEIVE)
+	if (reason == SXRC_REASON_PAGE_ABSENT && sxrc_stall_keep(e, d))
+		return;
+	if (reason == SXRC_REASON_NO_RECEIVE || reason == SXRC_REASON_PAGE_ABSENT)
 		sxrc_responder_nak(e, SXRC_SYNDROME_RNR | e->attr.min_rnr_timer);
 	else
 		refuse_for_good(e, reason, e->responder.expected_psn, sxrc_reasons[reason].syndrome);
@@ -71,12 +73,14 @@ static void accept_psns(struct sxrc_responder *r, u32 psns, bool ends_message)
 		r->syndrome = SXRC_ACK_NO_CREDITS;
 }
 
-static bool execute_data(struct sxrc_engine *e, struct sxrc_descriptor *d)
+/* @d is the beginning of @whole, or all of it. */
+static bool execute_data(struct sxrc_engine *e, struct sxrc_descriptor *d,
+			 const struct sxrc_descriptor *whole)
 {
 	enum sxrc_reason reason = sxrc_message_place(e, d);
 
 	if (reason) {
-		refuse(e, reason);
+		refuse(e, whole, reason);
 		return false;
 	}
 	accept_psns(&e->responder, d->packet.count, sxrc_packet_has(&d->packet, SXRC_LAST));
@@ -94,7 +98,7 @@ static void execute(struct sxrc_engine *e, struct sxrc_descriptor *d)
 	if (!sxrc_packet_has(p, SXRC_PAYLOAD)) {
 		reason = sxrc_response_prepare(e, p, &psns);
 		if (reason) {
-			refuse(e, reason);
+			refuse(e, d, reason);
 			return;
 		}
 		accept_psns(&e->responder, psns, true);
@@ -109,11 +113,11 @@ static void execute(struct sxrc_engine *e, struct sxrc_descriptor *d)
 		struct sxrc_descriptor front = *d;
 
 		sxrc_descriptor_slice(&front, 0, p->count - 1);
-		if (!execute_data(e, &front))
+		if (!execute_data(e, &front, d))
 			return;
 		sxrc_descriptor_slice(d, p->count - 1, 1);
 	}
-	execute_data(e, d);
+	execute_data(e, d, d);
 }
 
 /* The first @behind PSNs from @p's own have been executed already. */
@@ -221,6 +225,21 @@ static void describe_ack(struct sxrc_engine *e, struct sxrc_outgoing *out)
 	r->syndrome = 0;
 }
 
+/* The response that @out was to hold lacks a page. Returns whether an RNR NAK has its place. */
+static bool describe_delay(struct sxrc_engine *e, struct sxrc_outgoing *out)
+{
+	u32 msn = out->desc.packet.msn;
+
+	if (!sxrc_stall_read(e))
+		return false;
+	/* If the response is still due, the next step finds that out. */
+	sxrc_stall_end_read(e);
+	sxrc_engine_describe(e, out, e->info->prefix | SXRC_ACK, out->desc.packet.psn);
+	out->desc.packet.syndrome = SXRC_SYNDROME_RNR | e->attr.min_rnr_timer;
+	out->desc.packet.msn = msn;
+	return true;
+}
+
 /* Describe the next response, if any is owed. */
 bool sxrc_responder_produce(struct sxrc_engine *e, struct sxrc_outgoing *out, u32 max_packets)
 {
@@ -233,6 +252,10 @@ bool sxrc_responder_produce(struct sxrc_engine *e, struct sxrc_outgoing *out, u3
 	if (r->responses_due) {
 		enum sxrc_reason reason = sxrc_response_describe(e, out, max_packets);
 
+		if (reason == SXRC_REASON_PAGE_ABSENT)
+			return describe_delay(e, out);
+		if (e->stall.read_waits)
+			sxrc_stall_end_read(e);
 		r->went_last = true;
 		if (!reason)
 			return true;

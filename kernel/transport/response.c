@@ -47,6 +47,8 @@ static enum sxrc_reason check_read(struct sxrc_engine *e, struct sxrc_access *ac
 		return sxrc_explain(e, SXRC_REASON_MTU_EXCEEDED,
 				    "cannot answer a READ of %u bytes with path MTU %u: the port's MTU is %u",
 				    access->length, e->attr.mtu, e->link_mtu);
+	/* On demand, a READ is accepted once its first packet can be sent. */
+	access->unused = access->length - min(access->length, e->attr.mtu);
 	/* An empty READ needs no key. */
 	return access->length ? sxrc_reach(e, "READ", access, &span) : SXRC_OK;
 }
@@ -105,6 +107,7 @@ static enum sxrc_reason execute_flush(struct sxrc_engine *e, const struct sxrc_p
 				    p->placement, p->level);
 	if (p->level == SXRC_FLUSH_WHOLE_REGION)
 		access->length = 0;
+	access->unused = access->length;
 
 	/* Earlier WRITEs were CPU stores: a barrier makes them visible to all. */
 	smp_mb();
@@ -240,20 +243,26 @@ void sxrc_response_repeat(struct sxrc_engine *e, const struct sxrc_packet *p)
 	}
 }
 
+/* Undo the description of @p, but for its first @skip packets. */
+static void put_back(struct sxrc_response *response, const struct sxrc_packet *p, u32 skip)
+{
+	u32 length = p->length - skip * p->mtu;
+
+	response->begun = skip || !sxrc_packet_has(p, SXRC_FIRST);
+	response->next_psn = p->psn + skip;
+	response->va -= length;
+	response->length += length;
+}
+
 /* Of @p, which was described last, the packets from @psn on are due again. */
 bool sxrc_response_take_back(struct sxrc_responder *r, const struct sxrc_packet *p, u32 psn)
 {
-	u32 skip = sxrc_psn_distance(psn, p->psn), length = p->length - skip * p->mtu;
-
 	for (u32 age = 1; age <= r->responses_kept; age++) {
 		struct sxrc_response *response = recent(r, age);
 
 		if (((psn - response->psn) & SXRC_24_BITS) >= response->psns)
 			continue;
-		response->begun = skip || !sxrc_packet_has(p, SXRC_FIRST);
-		response->next_psn = psn;
-		response->va -= length;
-		response->length += length;
+		put_back(response, p, sxrc_psn_distance(psn, p->psn));
 		set_due(r, response, true);
 		return true;
 	}
@@ -305,6 +314,7 @@ static enum sxrc_reason describe_read(struct sxrc_engine *e, struct sxrc_respons
 				    p->psn);
 
 	access.length = p->length;
+	access.beyond = response->length;
 	reason = sxrc_receive_pd(e, response->srqn, &access.pd) ?:
 		 sxrc_message_check_rights(e, "READ", access.rights) ?:
 		 sxrc_reach(e, "READ", &access, out->spans);
@@ -362,6 +372,16 @@ enum sxrc_reason sxrc_response_describe(struct sxrc_engine *e, struct sxrc_outgo
 		out->desc.packet.operand = response->original;
 	else
 		reason = describe_read(e, response, out, max_packets);
+	if (reason == SXRC_REASON_PAGE_ABSENT) {
+		put_back(response, &out->desc.packet, 0);
+		/*
+		 * A repeat may be for a stale duplicate, whose RNR NAKs are ignored. It must
+		 * not keep later answers back. If it is awaited, it will be asked for again.
+		 */
+		if (response->sent_once && e->stall.read_overdue)
+			set_due(r, response, false);
+		return reason;
+	}
 	if (reason && response->sent_once) {
 		refuse_repeat(e, response, out, reason);
 		reason = SXRC_OK;

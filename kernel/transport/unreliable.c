@@ -58,6 +58,8 @@ enum sxrc_progress sxrc_unreliable_produce(struct sxrc_engine *e, struct sxrc_ou
 		reason = transmit(e, wr, out, max_packets);
 		if (!reason)
 			return SXRC_PRODUCED;
+		if (reason == SXRC_REASON_PAGE_ABSENT)
+			return SXRC_WAIT_PAGE;
 	}
 
 	/* A send error stops only the send queue, which can be started again. */
@@ -83,7 +85,7 @@ bool sxrc_unreliable_take_back(struct sxrc_engine *e, const struct sxrc_descript
 /* Whether a failure lies with this end's own queues rather than with the packet. */
 static bool is_own_fault(enum sxrc_reason reason)
 {
-	return reason != SXRC_REASON_NO_RECEIVE &&
+	return reason != SXRC_REASON_NO_RECEIVE && reason != SXRC_REASON_PAGE_ABSENT &&
 	       sxrc_reasons[reason].syndrome == SXRC_NAK_OPERATION;
 }
 
@@ -108,7 +110,8 @@ void sxrc_uc_receive(struct sxrc_engine *e, struct sxrc_descriptor *d)
 			     "got PSN %u but expected %u: UC does not recover lost packets",
 			     p->psn, r->expected_psn);
 	if (first || p->psn != r->expected_psn) {
-		abandon_message(e, SXRC_REASON_OPCODE_SEQUENCE);
+		if (e->message.open)
+			abandon_message(e, SXRC_REASON_OPCODE_SEQUENCE);
 		r->refused = !first;
 	}
 	r->expected_psn = (p->psn + p->count) & SXRC_24_BITS;
@@ -116,6 +119,10 @@ void sxrc_uc_receive(struct sxrc_engine *e, struct sxrc_descriptor *d)
 		return;
 
 	reason = sxrc_message_place(e, d);
+	if (reason == SXRC_REASON_PAGE_ABSENT && sxrc_stall_keep(e, d)) {
+		r->expected_psn = p->psn;
+		return;
+	}
 	r->refused = reason;
 	if (reason == SXRC_REASON_RECEIVE_TOO_SMALL || (reason && is_own_fault(reason)))
 		sxrc_message_fail(e, reason);
@@ -164,6 +171,8 @@ void sxrc_ud_receive(struct sxrc_engine *e, struct sxrc_descriptor *d)
 		sxrc_env_count(e, SXRC_COUNT_RX_SENDS, 1);
 		reason = sxrc_receive_complete(e, d, SXRC_GRH_SIZE + p->length);
 	}
-	if (reason && is_own_fault(reason))
+	if (reason == SXRC_REASON_PAGE_ABSENT)
+		sxrc_stall_keep(e, d);
+	else if (reason && is_own_fault(reason))
 		sxrc_message_fail(e, reason);
 }

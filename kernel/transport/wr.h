@@ -23,6 +23,7 @@ enum sxrc_progress {
 	SXRC_WAIT_WINDOW,	/* an ACK or a response must come first, here or in its pipe */
 	SXRC_WAIT_TIME,		/* it is pausing, until its deadline */
 	SXRC_WAIT_LINK,		/* the interface has enough queued */
+	SXRC_WAIT_PAGE,		/* the next request's data is being paged in */
 	SXRC_WAIT_VERB,		/* it takes no requests in this state, or has no send queue */
 };
 
@@ -71,6 +72,13 @@ static inline struct sxrc_wr *sxrc_sq_at(const struct sxrc_send_queue *sq, u32 i
 static inline u32 sxrc_wr_end_psn(const struct sxrc_wr *wr)
 {
 	return wr->psn + wr->psns;
+}
+
+/* A page that is absent only delays a request. */
+static inline void sxrc_wr_set_failure(struct sxrc_wr *wr, enum sxrc_reason reason)
+{
+	if (reason != SXRC_REASON_PAGE_ABSENT)
+		wr->failure = reason;
 }
 
 static inline u32 sxrc_wqe_body_size(const struct sxrc_send_wqe *wqe)

@@ -96,6 +96,8 @@ static int sxrc_query_device(struct ib_device *ibdev, struct ib_device_attr *att
 {
 	*attr = device_attr;
 	attr->sys_image_guid = ibdev->node_guid;
+	if (SXRC_HAS_PAGING)
+		sxrc_paging_advertise(attr);
 	return 0;
 }
 
@@ -264,6 +266,8 @@ struct sxrc_device *sxrc_device_alloc(struct net_device *ndev)
 	strscpy(ibdev->node_desc, "sxrc", sizeof(ibdev->node_desc));
 	for (int i = 0; i < ARRAY_SIZE(all_ops); i++)
 		ib_set_device_ops(ibdev, all_ops[i]);
+	if (SXRC_HAS_PAGING)
+		ib_set_device_ops(ibdev, &sxrc_paging_ops);
 
 	xa_init_flags(&dev->qps, XA_FLAGS_ALLOC | XA_FLAGS_ACCOUNT);
 	xa_init_flags(&dev->ahs, XA_FLAGS_ALLOC1 | XA_FLAGS_ACCOUNT | XA_FLAGS_LOCK_IRQ);

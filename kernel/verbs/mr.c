@@ -9,21 +9,37 @@
 
 #define REMOTE_ACCESS (IB_ACCESS_REMOTE_READ | IB_ACCESS_REMOTE_WRITE | IB_ACCESS_REMOTE_ATOMIC)
 
-struct sxrc_mr {
-	struct ib_mr ibmr;
-	struct ib_umem *umem;
-	struct sxrc_key key;
-};
-
-/* User memory, pinned and listed. A region of length zero has no umem. */
+/* User memory: pinned and listed, or on demand. A region of length zero is neither. */
 struct user_pages {
+	u64 start;
+	u64 length;
 	struct ib_umem *umem;
 	void **pages;
+	struct sxrc_pages *on_demand;
+};
+
+struct sxrc_mr {
+	struct ib_mr ibmr;
+	struct user_pages user;
+	struct sxrc_key key;
 };
 
 static struct sxrc_mr *to_sxrc_mr(struct ib_mr *ibmr)
 {
 	return container_of(ibmr, struct sxrc_mr, ibmr);
+}
+
+const struct sxrc_region *sxrc_mr_region(struct ib_mr *ibmr)
+{
+	return &to_sxrc_mr(ibmr)->key.region;
+}
+
+static void release_user_pages(struct user_pages *user)
+{
+	ib_umem_release(user->umem);
+	kvfree(user->pages);
+	if (SXRC_HAS_PAGING && user->on_demand)
+		sxrc_pages_put(user->on_demand);
 }
 
 static struct sxrc_mr *new_mr(struct sxrc_call *call, struct ib_pd *pd, enum sxrc_region_type type)
@@ -49,7 +65,7 @@ static struct sxrc_mr *new_mr(struct sxrc_call *call, struct ib_pd *pd, enum sxr
 static void free_mr(struct sxrc_mr *mr)
 {
 	sxrc_device_uncharge(to_sxrc_device(mr->ibmr.device), SXRC_RES_MR);
-	ib_umem_release(mr->umem);
+	release_user_pages(&mr->user);
 	kvfree(mr->key.region.pages);
 	kfree(mr);
 }
@@ -65,6 +81,8 @@ static struct ib_mr *finish_mr(struct sxrc_call *call, struct sxrc_mr *mr, int e
 	}
 	mr->ibmr.lkey = mr->key.region.key;
 	mr->ibmr.rkey = mr->key.region.key;
+	if (mr->user.on_demand)
+		WRITE_ONCE(mr->user.on_demand->key, mr->ibmr.lkey);
 	return &mr->ibmr;
 }
 
@@ -121,34 +139,57 @@ static int explain_pinning(struct sxrc_call *call, int err, u64 length)
 			   length);
 }
 
-static int pin_user_pages_for(struct sxrc_call *call, u64 start, u64 length, u64 iova, int access,
-			      struct user_pages *user)
+static int pin(struct sxrc_call *call, int access, struct user_pages *user)
 {
 	struct sg_page_iter iter;
 	struct ib_umem *umem;
 	void **page;
 
-	/* Not NULL, which would stand for the kernel's address space. */
-	if (!length) {
-		*user = (struct user_pages) { .pages = ZERO_SIZE_PTR };
-		return 0;
-	}
-	if (iova + length - 1 < iova)
-		return sxrc_refuse(call, -EINVAL, "iova plus length is beyond 64 bits");
-
-	umem = ib_umem_get_va(&call->dev->ibdev, start, length, access);
+	umem = ib_umem_get_va(&call->dev->ibdev, user->start, user->length, access);
 	if (IS_ERR(umem))
-		return explain_pinning(call, PTR_ERR(umem), length);
+		return explain_pinning(call, PTR_ERR(umem), user->length);
 
 	page = kvmalloc_array(ib_umem_num_pages(umem), sizeof(*page), SXRC_GFP_BULK);
 	if (!page) {
 		ib_umem_release(umem);
 		return -ENOMEM;
 	}
-	*user = (struct user_pages) { umem, page };
+	user->umem = umem;
+	user->pages = page;
 	for_each_sgtable_page(&umem->sgt_append.sgt, &iter, 0)
 		*page++ = page_address(sg_page_iter_page(&iter));
 	return 0;
+}
+
+/* An implicit region needs no case of its own: it is merely the longest. */
+static int follow(struct sxrc_call *call, struct user_pages *user)
+{
+	struct sxrc_pages *pages;
+
+	if (!SXRC_HAS_PAGING)
+		return sxrc_refuse(call, -EOPNOTSUPP, "the kernel has no on-demand paging");
+	if (user->start + user->length < user->start)
+		return sxrc_refuse(call, -EINVAL, "address plus length is beyond 64 bits");
+
+	pages = sxrc_pages_create(call->dev, user->start, user->length);
+	if (IS_ERR(pages))
+		return PTR_ERR(pages);
+	user->on_demand = pages;
+	return 0;
+}
+
+static int get_user_pages_for(struct sxrc_call *call, u64 start, u64 length, u64 iova, int access,
+			      struct user_pages *user)
+{
+	*user = (struct user_pages) { .start = start, .length = length };
+	/* Not NULL, which would stand for the kernel's address space. */
+	if (!length) {
+		user->pages = ZERO_SIZE_PTR;
+		return 0;
+	}
+	if (iova + length - 1 < iova)
+		return sxrc_refuse(call, -EINVAL, "iova plus length is beyond 64 bits");
+	return access & IB_ACCESS_ON_DEMAND ? follow(call, user) : pin(call, access, user);
 }
 
 /* Give an MR that nobody is using new memory, and return its old in @user. */
@@ -156,12 +197,15 @@ static void exchange_pages(struct sxrc_mr *mr, struct user_pages *user)
 {
 	struct sxrc_mapping *mapping = &mr->key.region.mapping;
 
-	swap(mr->umem, user->umem);
-	swap(mr->key.region.pages, user->pages);
-	mapping->pages = mr->key.region.pages;
+	swap(mr->user, *user);
+	user = &mr->user;
+	mapping->on_demand = user->on_demand;
+	mapping->pages = user->on_demand ? sxrc_pages_handle(user->on_demand) : user->pages;
 	mapping->page_shift = PAGE_SHIFT;
-	mapping->offset = mr->umem ? ib_umem_offset(mr->umem) : 0;
-	mapping->length = mr->umem ? mr->umem->length : 0;
+	mapping->offset = user->on_demand ? user->start : offset_in_page(user->start);
+	mapping->length = user->length;
+	if (user->on_demand)
+		WRITE_ONCE(user->on_demand->key, mr->key.region.key);
 }
 
 static void set_access(struct sxrc_mr *mr, u64 iova, int access)
@@ -181,13 +225,22 @@ static struct ib_mr *sxrc_reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u
 	if (IS_ERR(mr))
 		return ERR_CAST(mr);
 
-	err = pin_user_pages_for(&call, start, length, iova, access, &user);
+	err = get_user_pages_for(&call, start, length, iova, access, &user);
 	if (!err) {
 		exchange_pages(mr, &user);
 		set_access(mr, iova, access);
 		mr->ibmr.iova = iova;
 	}
 	return finish_mr(&call, mr, err);
+}
+
+/* Whether the same addresses need other pages under @access. */
+static bool outgrows(const struct user_pages *user, int access)
+{
+	if (user->length && !user->on_demand != !(access & IB_ACCESS_ON_DEMAND))
+		return true;
+	/* Pages that were pinned for reading may be shared copies. */
+	return ib_access_writable(access) && user->umem && !user->umem->writable;
 }
 
 /* The MR keeps its key. If this fails, it also keeps everything else. */
@@ -206,26 +259,25 @@ static struct ib_mr *sxrc_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 start
 	if (!(flags & IB_MR_REREG_ACCESS))
 		access = mr->key.region.mapping.rights;
 	if (flags & IB_MR_REREG_TRANS)
-		err = pin_user_pages_for(&call, start, length, iova, access, &user);
-	else if (ib_access_writable(access) && mr->umem && !mr->umem->writable)
-		/* Its pages were pinned for reading, and may be shared copies. */
-		err = pin_user_pages_for(&call, mr->umem->address, mr->umem->length,
+		err = get_user_pages_for(&call, start, length, iova, access, &user);
+	else if (outgrows(&mr->user, access))
+		err = get_user_pages_for(&call, mr->user.start, mr->user.length,
 					 ibmr->iova, access, &user);
 	if (!err)
 		err = suspend(&call, mr);
 	if (!err) {
 		synchronize_srcu_expedited(&sxrc_srcu);
-		if (user.pages)
+		if (user.pages || user.on_demand)
 			exchange_pages(mr, &user);
 		set_access(mr, flags & IB_MR_REREG_TRANS ? iova : ibmr->iova, access);
 		mr->key.region.mapping.pd = pd;
 		sxrc_region_resume(&mr->key.region);
 	}
-	ib_umem_release(user.umem);
-	kvfree(user.pages);
+	release_user_pages(&user);
 	return err ? ERR_PTR(sxrc_call_end(&call, err)) : NULL;
 }
 
+/* Without @registered, any page will do. */
 static bool is_mapped_at(unsigned long address, const void *registered)
 {
 	struct page *page;
@@ -233,7 +285,7 @@ static bool is_mapped_at(unsigned long address, const void *registered)
 
 	if (get_user_pages_fast(address, 1, 0, &page) != 1)
 		return false;
-	same = page_address(page) == registered;
+	same = !registered || page_address(page) == registered;
 	put_page(page);
 	return same;
 }
@@ -241,18 +293,19 @@ static bool is_mapped_at(unsigned long address, const void *registered)
 /* Whether the caller still sees the pages that the device uses. The core excludes a rereg. */
 int sxrc_mr_verify(struct ib_mr *ibmr, u64 offset, u64 length)
 {
-	const struct sxrc_mr *mr = to_sxrc_mr(ibmr);
-	const struct ib_umem *umem = mr->umem;
+	const struct user_pages *user = &to_sxrc_mr(ibmr)->user;
+	/* On demand nothing is ever stale, and the device itself refuses what is not mapped. */
+	int failure = user->on_demand ? -EFAULT : -ESTALE;
 	unsigned long first_page;
 
-	if (!umem || !length || offset > umem->length || length > umem->length - offset)
+	if (!length || offset > user->length || length > user->length - offset)
 		return -EINVAL;
 
-	first_page = umem->address & PAGE_MASK;
-	offset += offset_in_page(umem->address);
+	first_page = user->start & PAGE_MASK;
+	offset += offset_in_page(user->start);
 	for (u64 i = offset >> PAGE_SHIFT; i <= (offset + length - 1) >> PAGE_SHIFT; i++) {
-		if (!is_mapped_at(first_page + (i << PAGE_SHIFT), mr->key.region.pages[i]))
-			return fatal_signal_pending(current) ? -EINTR : -ESTALE;
+		if (!is_mapped_at(first_page + (i << PAGE_SHIFT), user->pages ? user->pages[i] : NULL))
+			return fatal_signal_pending(current) ? -EINTR : failure;
 		cond_resched();
 	}
 	return 0;

@@ -279,6 +279,7 @@ static int sxrc_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 	sxrc_route_release(&qp->route);
 	mutex_unlock(&dev->qps_lock);
 
+	sxrc_pager_stop(&qp->pager);
 	trace_sxrc_destroy(dev, ibqp->qp_num, 0);
 	free_queues(qp);
 	call_rcu(&qp->rcu, free_qp);

@@ -199,6 +199,7 @@ static const char * const waits[] = {
 	[SXRC_WAIT_WINDOW] = "window",
 	[SXRC_WAIT_TIME] = "time",
 	[SXRC_WAIT_LINK] = "link",
+	[SXRC_WAIT_PAGE] = "page",
 	[SXRC_WAIT_VERB] = "verb",
 };
 

@@ -67,6 +67,7 @@ extern const struct ib_device_ops sxrc_cq_ops;
 extern const struct ib_device_ops sxrc_mr_ops;
 extern const struct ib_device_ops sxrc_mw_ops;
 extern const struct ib_device_ops sxrc_netdev_ops;
+extern const struct ib_device_ops sxrc_paging_ops;
 extern const struct ib_device_ops sxrc_port_ops;
 extern const struct ib_device_ops sxrc_post_ops;
 extern const struct ib_device_ops sxrc_qp_ops;
@@ -100,6 +101,7 @@ int sxrc_loopback_init(void);
 void sxrc_loopback_exit(void);
 
 /* mr.c */
+const struct sxrc_region *sxrc_mr_region(struct ib_mr *ibmr);
 int sxrc_mr_verify(struct ib_mr *ibmr, u64 offset, u64 length);
 
 /* netdev.c */
@@ -110,6 +112,9 @@ void sxrc_netdev_exit(void);
 /* newlink.c */
 int sxrc_newlink_init(void);
 void sxrc_newlink_exit(void);
+
+/* paging.c */
+void sxrc_paging_advertise(struct ib_device_attr *attr);
 
 /* peer.c */
 void sxrc_query_peer(struct ib_qp *ibqp, struct sxrc_query_peer_resp *resp);

@@ -7,5 +7,5 @@ time_limit 180
 
 test_xrc() {
 	/usr/bin/python3 "$TOP/tests/slow/apps/rdma_core/suite.py" --only xrc >suite.out 2>&1
-	assert_match "$(<suite.out)" $'\n6 passed, 0 failed'
+	assert_match "$(<suite.out)" $'\n7 passed, 0 failed'
 }

@@ -7,7 +7,7 @@
 #ifndef SXRC_SIM_QP_H
 #define SXRC_SIM_QP_H
 
-#include "region.h"
+#include "paging.h"
 #include "runtime/queue.h"
 #include "runtime/schedule.h"
 
@@ -18,7 +18,7 @@
 #define USUAL_DEPTH	16	/* of READs and atomics */
 #define MAX_INLINE	300
 #define QKEY		0x11223344
-#define REASONS		(SXRC_REASON_QUEUE_FULL + 1)
+#define REASONS		(SXRC_REASON_RKEY_UNMAPPED + 1)
 
 struct cq {
 	u32 producer, consumer;
@@ -66,6 +66,8 @@ struct qp {
 	bool awaits_link;
 	u64 link_frees_at;
 	u32 held;		/* packets that the engine holds */
+
+	struct page_fault fault;
 
 	bool foreign;		/* its device answers no HELLO */
 	bool deaf;		/* the network drops all that is sent to it */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-#include "region.h"
+#include "paging.h"
 
 #define KEY_TAG		0x5a
 #define FIRST_IOVA	0x7f0000000000ULL
@@ -10,6 +10,7 @@ static u32 region_count;
 void regions_reset(void)
 {
 	region_count = 0;
+	paging = (struct paging) {};
 }
 
 /* This walks the pages without the engine's cursors, which are under test. */
@@ -66,6 +67,7 @@ struct region *region_new(const void *pd, u32 length, u32 rights)
 		.page_shift = shift,
 	};
 	r->shadow = (u8 *)(pages + count);
+	r->page_states = sim_alloc(count);
 	r->key = region_count << 8 | KEY_TAG;
 	r->valid = true;
 	region_scramble(r);
@@ -159,9 +161,14 @@ enum sxrc_verdict sxrc_env_access(struct sxrc_engine *e, struct sxrc_access *acc
 				  struct sxrc_span *span)
 {
 	const struct region *r = region_find(access->key);
+	struct sxrc_mapping map;
 
 	CHECK(e->state != IB_QPS_ERR);
-	return r && r->valid ? sxrc_mapping_check(&r->map, access, span) : SXRC_DENIED_KEY;
+	if (!r || !r->valid)
+		return SXRC_DENIED_KEY;
+	map = r->map;
+	map.on_demand = paging.on;
+	return sxrc_mapping_check(&map, access, span);
 }
 
 /* Binding only makes a key valid. Doing it twice fails, as does invalidating twice. */

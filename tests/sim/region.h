@@ -14,11 +14,16 @@
 #define BAD_KEY		0xbad
 #define BUFFER_SGES	4
 
+enum page_state { PAGE_ABSENT, PAGE_UNMAPPED, PAGE_READABLE, PAGE_WRITABLE };
+
 struct region {
 	struct sxrc_mapping map;
 	u32 key;
 	bool valid;
 	u8 *shadow;
+	/* For paging.c. */
+	u8 *page_states;
+	bool unmapped;		/* its faults fail */
 };
 
 /* A scatter list over a region of its own, with gaps between the entries. */

@@ -146,6 +146,8 @@ static void random_turn(struct qp *qp)
 
 void turns_give(void)
 {
+	for (u32 i = 0; i < qp_count; i++)
+		paging_advance(qps[i]);
 	if (network.scheduled)
 		scheduled_run();
 	else
@@ -153,14 +155,19 @@ void turns_give(void)
 			random_turn(qps[i]);
 }
 
-/* When the QP next has something coming, apart from packets. */
-u64 turns_next(const struct qp *qp)
+static u64 next_wake(const struct qp *qp)
 {
 	if (qp->runnable || qp->ringing || sxrc_ring_producer(&qp->sq) != qp->posted)
 		return sim_now;
 	if (qp->awaits_link)
 		return min(qp->link_frees_at, qp->timer_at);
 	return network.scheduled ? qp->timer_at : sxrc_engine_deadline(&qp->e);
+}
+
+/* When the QP next has something coming, apart from packets. */
+u64 turns_next(const struct qp *qp)
+{
+	return min(next_wake(qp), qp->fault.region ? qp->fault.ends_at : SXRC_NEVER);
 }
 
 /*
@@ -178,8 +185,10 @@ void turns_check_idle(struct qp *qp)
 	      wait == SXRC_WAIT_TIME || wait == SXRC_WAIT_LINK);
 	CHECK(qp->timer_at <= sxrc_engine_deadline(&qp->e));
 	CHECK_EQ(!!(qp->sq.header->flags & SXRC_RING_DOORBELL), wait == SXRC_WAIT_POST);
+	CHECK(qp->fault.region || (wait != SXRC_WAIT_PAGE && !qp->e.stall.kept) ||
+	      wait == SXRC_WAIT_TIME || wait == SXRC_WAIT_LINK);
 	if (wait == SXRC_WAIT_TIME || wait == SXRC_WAIT_LINK)
 		CHECK(qp->timer_at != SXRC_NEVER);
-	else
+	else if (!qp->fault.region)
 		CHECK_EQ(sxrc_engine_produce(&qp->e, &out, SXRC_TURN_BUDGET), wait);
 }

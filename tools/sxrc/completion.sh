@@ -55,8 +55,8 @@ _sxrc_choices() {
 		echo SEND{,_FIRST,_MIDDLE,_LAST,_ONLY} WRITE{,_FIRST,_MIDDLE,_LAST,_ONLY} \
 			READ{,_RESPONSE} ACK ATOMIC_{ACK,WRITE} COMPARE_SWAP FETCH_ADD FLUSH
 		;;
-	*:fault:delay | *:fault:nth | *:fault:rate | *:fault:seed) ;;
-	3:fault:*) [[ $2 != add ]] || echo drop delay duplicate reorder corrupt mark rnr nak fail ;;
+	*:fault:delay | *:fault:page-delay | *:fault:nth | *:fault:rate | *:fault:seed) ;;
+	3:fault:*) [[ $2 != add ]] || echo drop delay duplicate reorder corrupt mark rnr nak fail page-delay ;;
 	*:fault:*) _sxrc_unused 'qp opcode nth rate seed' "$@" ;;
 	*:trace:*)
 		_sxrc_unused 'qp --svg --html' "$@"

@@ -16,7 +16,9 @@ static const struct names kinds = NAMES([SXRC_EVENT_LOST] = "lost", [SXRC_EVENT_
 					[SXRC_EVENT_COMPLETION] = "complete",
 					[SXRC_EVENT_FAILURE] = "failure",
 					[SXRC_EVENT_DESTROY] = "destroy",
-					[SXRC_EVENT_WINDOW] = "window");
+					[SXRC_EVENT_WINDOW] = "window",
+					[SXRC_EVENT_PAGE_FAULT] = "page-fault",
+					[SXRC_EVENT_INVALIDATION] = "invalidate");
 static const struct names timers = NAMES([SXRC_TIMER_ACK] = "ack-timeout",
 					 [SXRC_TIMER_RNR] = "rnr-delay",
 					 [SXRC_TIMER_PROBE] = "probe", [SXRC_TIMER_GAP] = "gap");
@@ -276,6 +278,12 @@ static void print_details(const struct event *event)
 		if (!use_json)
 			putchar(':');
 		word("text", event->text);
+		break;
+	case SXRC_EVENT_PAGE_FAULT:
+	case SXRC_EVENT_INVALIDATION:
+		hex("key", event->key);
+		hex("address", event->address);
+		number("pages", event->count);
 		break;
 	case SXRC_EVENT_DESTROY:
 		if (event->srqn)

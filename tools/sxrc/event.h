@@ -50,6 +50,8 @@ struct event {
 
 	u64 wr_id;
 	u64 count;
+	u64 address;
+	u32 key;
 	u32 opcode, length, status, srqn;
 	u32 action, timer, old_state, state;
 	u32 window, round_trip;	/* in packets, and in ns */

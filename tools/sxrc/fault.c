@@ -59,7 +59,7 @@ static struct rule take_rule(void)
 	struct rule rule = { .action = take_name("an action", &action_names) };
 	bool seeded = false;
 
-	if (rule.action == SXRC_FAULT_DELAY)
+	if (rule.action == SXRC_FAULT_DELAY || rule.action == SXRC_FAULT_PAGE_DELAY)
 		rule.delay = take_number("a time in ms", 1, SXRC_FAULT_MAX_DELAY);
 	if (rule.action == SXRC_FAULT_NAK)
 		rule.nak = take_name("a NAK code", &nak_names);
@@ -241,9 +241,10 @@ const struct command fault_command = {
 	"       sxrc fault flush DEV\n"
 	"\n"
 	"Rules apply to packets as DEV receives them. \"fail\" applies to a verb such as\n"
-	"create_qp, which then gives that error, or ENOMEM.\n"
+	"create_qp, which then gives that error, or ENOMEM, and \"page-delay\" to page faults.\n"
 	"\n"
 	"ACTION := drop | delay MS | duplicate | reorder | corrupt | mark | rnr | nak CODE\n"
+	"          | page-delay MS\n"
 	"CODE   := sequence | invalid | access | operation | invalid-rd\n"
 	"\n"
 	"  qp N          only packets to this QP\n"

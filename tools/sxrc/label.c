@@ -196,6 +196,9 @@ bool row_label(struct row *row, const struct event *event)
 		return event->state != event->old_state + 1 || event->state > IBV_QPS_RTS;
 	case SXRC_EVENT_FAILURE:
 		return label_failure(row, event);
+	case SXRC_EVENT_PAGE_FAULT:
+		set_title(row, TONE_PLAIN, "page fault", "");
+		return true;
 	case SXRC_EVENT_DESTROY:
 		set_title(row, TONE_PLAIN, "destroyed", "");
 		return true;

@@ -54,6 +54,8 @@ static void on_event(const struct reply *reply, void *context)
 		.qp_type = reply_u32(reply, SXRC_A_QP_TYPE),
 		.wr_id = reply_u64(reply, SXRC_A_WR_ID),
 		.count = reply_u64(reply, SXRC_A_COUNT),
+		.address = reply_u64(reply, SXRC_A_ADDRESS),
+		.key = reply_u32(reply, SXRC_A_KEY),
 		.opcode = reply_u32(reply, SXRC_A_OPCODE),
 		.length = reply_u32(reply, SXRC_A_LENGTH),
 		.status = reply_u32(reply, SXRC_A_STATUS),

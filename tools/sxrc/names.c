@@ -12,7 +12,8 @@ const struct names action_names = NAMES([SXRC_FAULT_DROP] = "drop",
 					[SXRC_FAULT_RNR] = "rnr",
 					[SXRC_FAULT_NAK] = "nak",
 					[SXRC_FAULT_MARK] = "mark",
-					[SXRC_FAULT_FAIL] = "fail");
+					[SXRC_FAULT_FAIL] = "fail",
+					[SXRC_FAULT_PAGE_DELAY] = "page-delay");
 
 const struct names nak_names = NAMES([SXRC_FAULT_NAK_SEQUENCE] = "sequence",
 				     [SXRC_FAULT_NAK_INVALID] = "invalid",

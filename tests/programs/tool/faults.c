@@ -464,7 +464,9 @@ static void refusals(void)
 {
 	static const struct sxrcdv_fault_attr invalid[] = {
 		{ .action = 0 },
-		{ .action = SXRCDV_FAULT_FAIL + 1 },
+		{ .action = SXRCDV_FAULT_PAGE_DELAY + 1 },
+		{ .action = SXRCDV_FAULT_PAGE_DELAY },
+		{ .action = SXRCDV_FAULT_PAGE_DELAY, .delay_ms = 1, .opcode = "SEND" },
 		{ .action = SXRCDV_FAULT_DELAY },
 		{ .action = SXRCDV_FAULT_DELAY, .delay_ms = 60001 },
 		{ .action = SXRCDV_FAULT_DROP, .delay_ms = 1 },

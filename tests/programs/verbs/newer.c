@@ -66,7 +66,7 @@ static void reg_mr_ex_refusals(void)
 	refused(register_ex(&end, HAS_ADDR, IBV_ACCESS_REMOTE_WRITE), EINVAL);
 	refused(register_ex(&end, HAS_FD | HAS_FD_OFFSET | HAS_IOVA, ALL_ACCESS), EOPNOTSUPP);
 	refused(register_ex(&end, HAS_ADDR | HAS_UNKNOWN, ALL_ACCESS), EOPNOTSUPP);
-	refused(register_ex(&end, HAS_ADDR, IBV_ACCESS_ON_DEMAND), EOPNOTSUPP);
+	ok(ibv_dereg_mr(must(register_ex(&end, HAS_ADDR, IBV_ACCESS_ON_DEMAND))));
 	end_close(&end);
 }
 

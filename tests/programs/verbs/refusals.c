@@ -201,7 +201,6 @@ static void objects(void)
 	refused(ibv_reg_mr(end.pd, end.buffer, 1, IBV_ACCESS_REMOTE_WRITE), EINVAL);
 	refused(ibv_reg_mr(end.pd, end.buffer, SIZE_MAX, 0), EINVAL);
 	refused(ibv_reg_mr(end.pd, (void *)4096, 1, 0), EFAULT);
-	refused(ibv_reg_mr(end.pd, end.buffer, 1, IBV_ACCESS_ON_DEMAND), EOPNOTSUPP);
 
 	attr = qp_init_attr(&end, 77);
 	refused(ibv_create_qp_ex(end.context, &attr), EINVAL);

@@ -146,9 +146,19 @@ static void post_receives(struct node *n)
 	}
 }
 
+/* A message that met a page fault may have begun to fill a receive, and never come again. */
+static void accept_open_receive(struct node *n)
+{
+	if (n->qp->e.receive.taken) {
+		CHECK(paging.on);
+		region_accept(n->receives[n->qp->e.receive.wqe.wr_id % RECEIVES].region);
+	}
+}
+
 static void restart(struct cluster *c, struct node *n)
 {
 	sim_trace("QP %u restarts", n->qp->e.qpn);
+	accept_open_receive(n);
 	qp_set_state(n->qp, IB_QPS_RESET);
 	qp_start(n->qp);
 	n->receives_completed = n->receives_posted;
@@ -204,6 +214,7 @@ static void simulate(struct cluster *c, u32 restart_odds, struct node *doomed)
 	u32 loss, refusal;
 
 	network_randomise();
+	paging_randomise();
 	loss = network.loss;
 	refusal = network.refusal;
 	while (c->posted < c->count || c->unfinished) {
@@ -225,6 +236,7 @@ static void simulate(struct cluster *c, u32 restart_odds, struct node *doomed)
 	run_for(31 * SECONDS);
 	poll(c);
 	for (u32 i = 0; i < c->node_count; i++) {
+		accept_open_receive(&c->nodes[i]);
 		CHECK_EQ(c->nodes[i].qp->e.state, IB_QPS_RTS);
 		CHECK_EQ(sxrc_engine_deadline(&c->nodes[i].qp->e), SXRC_NEVER);
 	}

@@ -48,7 +48,10 @@ static void check_success(const struct plan *plan, const struct request *r)
 /* A failed responder cannot repeat a READ's data, if that was lost. */
 static bool may_be_orphaned(const struct plan *plan, const struct request *r)
 {
-	return r->wqe.opcode == SXRC_WR_READ && !r->outcome && !network_is_faultless() &&
+	/* A response that cannot be kept during a page fault is lost too. */
+	bool lossy = !network_is_faultless() || COUNTER(plan->pair.a, PAGE_REFUSALS);
+
+	return r->wqe.opcode == SXRC_WR_READ && !r->outcome && lossy &&
 	       plan->pair.b->reasons[plan->refusal];
 }
 
@@ -215,7 +218,7 @@ static void check_end(struct program *p)
 				       COUNTER(b, RX_READS) >= plan->reads);
 	}
 	CHECK(!a->e.share.charged && !a->e.share.queued);
-	if (network_is_faultless() && !COUNTER(b, OUT_OF_BUFFER))
+	if (network_is_faultless() && !COUNTER(b, OUT_OF_BUFFER) && !paging.on)
 		CHECK_EQ(COUNTER(a, RETRANSMITTED), 0);
 }
 
@@ -242,12 +245,14 @@ static u32 bearable_loss(struct pair pair, u32 loss)
 
 static void simulate(struct pair pair, bool both_ways, bool with_failure)
 {
-	u64 give_up = sim_now + PATIENCE;
+	u64 give_up;
 	struct program programs[2];
 	bool busy;
 	u32 loss;
 
 	network_randomise();
+	paging_randomise();
+	give_up = sim_now + PATIENCE + 5000 * paging.on * paging.most_delay;
 	loss = network.loss;
 	/* Either end may be another kind of device, or be told to recover like one. */
 	for (u32 i = 0; i < qp_count; i++) {

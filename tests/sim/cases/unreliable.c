@@ -161,6 +161,9 @@ static void simulate(enum sxrc_service service, u32 prefix, u32 max_length)
 	u64 give_up = sim_now + SECONDS;
 
 	network_randomise();
+	paging_randomise();
+	/* A packet that is dropped for lack of memory would be a loss like any other. */
+	paging.on &= !network.hold_failure && paging.most_delay < MS;
 	x->pair = pair_new(service, MTU);
 	x->prefix = prefix;
 	x->max_length = max_length;

@@ -43,6 +43,12 @@ test_libfabric_rc() {
 	run_mpi RC 2 "${OFI[@]}" --bind-to none
 }
 
+test_libfabric_on_demand() {
+	run_mpi RC 1 "${OFI[@]}" --bind-to none -x FI_VERBS_USE_ODP=1
+	assert_counted "$SERVER_DEV" page_faults 1
+	assert_counted "$CLIENT_DEV" page_faults 1
+}
+
 # mpi_hosts.sh has several ranks on each host.
 test_libfabric_xrc() {
 	run_mpi XRC 1 "${OFI[@]}" "${XRC[@]}" --bind-to hwthread

@@ -51,6 +51,20 @@ test_one() {
 	count 'One device' one true ping-pong stream write read
 }
 
+# With its pages present, a region on demand may cost 1.3 times what a pinned one does.
+test_on_demand() {
+	local link pinned cost
+
+	for link in one veth; do
+		topology "$link"
+		pinned=$(bench_cost write)
+		cost=$(PAGING=2 bench_cost write)
+		echo "$link: $pinned pinned, $cost on demand"
+		((cost * 10 <= pinned * 13)) || fail "on demand, a write costs $cost and not $pinned"
+		topology_remove
+	done
+}
+
 test_veth() {
 	count veth veth true ping-pong stream write read
 }

@@ -110,6 +110,8 @@ test_trackers() {
 test_rdma_core() {
 	local suite=$TOP/tests/slow/apps/rdma_core/suite.py
 
+	defer sysctl -q vm.nr_hugepages=0
+	echo 16 >/proc/sys/vm/nr_hugepages
 	assert_status 122 sxrc check --json findings -- /usr/bin/python3 "$suite"
 	assert_match "$OUTPUT" $'\n[0-9]{3} passed, [01] failed'
 	assert_eq "$(grep '^should have' <<<"$OUTPUT" | grep -v test_resize_cq || true)" ''

@@ -88,6 +88,16 @@ static void add_cq(struct end *end)
 	end->cq = ibv_cq_ex_to_cq(end->cq_ex);
 }
 
+static struct ibv_mr *register_buffer(const struct end *end)
+{
+	enum paging paging = setting("PAGING", options.paging);
+	int access = ALL_ACCESS | (paging ? IBV_ACCESS_ON_DEMAND : 0);
+
+	if (paging == IMPLICIT)
+		return must(ibv_reg_mr(end->pd, NULL, SIZE_MAX, access));
+	return must(ibv_reg_mr(end->pd, end->buffer, options.size, access));
+}
+
 void end_open(struct end *end, const char *role)
 {
 	*end = (struct end) {
@@ -100,7 +110,7 @@ void end_open(struct end *end, const char *role)
 	end->pd = must(ibv_alloc_pd(end->context));
 	add_cq(end);
 	blank(end->buffer, options.size);
-	end->mr = must(ibv_reg_mr(end->pd, end->buffer, options.size, ALL_ACCESS));
+	end->mr = register_buffer(end);
 }
 
 void end_close(struct end *end)

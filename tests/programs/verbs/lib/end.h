@@ -12,11 +12,14 @@
 #define GRH_SIZE 40
 #define MULTICAST_QPN 0xffffff
 
+enum paging { PINNED, EXPLICIT, IMPLICIT };
+
 /* How objects are made and connected. A case changes these as it needs. */
 struct options {
 	enum ibv_qp_type type;	/* XRC_SEND: the server gets a target and an SRQ */
 	bool srq;
 	bool extended;
+	enum paging paging;	/* of the buffer; the variable PAGING sets it for any case */
 	const char *xrcd_path;	/* NULL for a private domain */
 	size_t size;		/* of the buffer */
 	uint32_t depth;

@@ -128,7 +128,7 @@ static void check_receive(struct end *from, struct end *to, enum ibv_wr_opcode o
 	check_eq(wc.opcode, write ? IBV_WC_RECV_RDMA_WITH_IMM : IBV_WC_RECV);
 	check_eq(wc.byte_len, length);
 	check_eq(wc.qp_num, from->peer.qpn);
-	check_eq(wc.wc_flags, (immediate ? IBV_WC_WITH_IMM : 0) | (from->ah ? IBV_WC_GRH : 0));
+	check_eq(wc.wc_flags, (immediate ? IBV_WC_WITH_IMM : 0) | (header_size(from) ? IBV_WC_GRH : 0));
 	if (immediate)
 		check_eq(ntohl(wc.imm_data), IMMEDIATE);
 	if (from->ah)
@@ -147,7 +147,7 @@ void transfer_at(struct end *from, struct end *to, enum ibv_wr_opcode opcode, si
 	uint8_t *source = (read ? to : from)->buffer + offset;
 	uint8_t *sink = (read ? from : to)->buffer + offset;
 	size_t before = offset < GUARD ? offset : GUARD;
-	uint32_t header = from->ah ? GRH_SIZE : 0;
+	uint32_t header = header_size(from);
 	struct ibv_wc wc;
 
 	check(offset + header + length + GUARD <= options.size);
