@@ -148,11 +148,8 @@ int sxrc_call_method(struct ibv_context *context, uint16_t object, uint32_t hand
 	return ioctl(context->cmd_fd, RDMA_VERBS_IOCTL, hdr) ? errno : 0;
 }
 
-int sxrc_execute_destroy(struct ibv_context *context,
-			 const struct sxrc_command *cmd)
+int sxrc_destruction_result(int err)
 {
-	int err = sxrc_execute(context, cmd);
-
 	/*
 	 * EIO means that the object went with its device. Unread events may
 	 * still point to our half, so as with every other provider, freeing it
@@ -161,6 +158,12 @@ int sxrc_execute_destroy(struct ibv_context *context,
 	if (err == EIO && getenv("RDMAV_ALLOW_DISASSOC_DESTROY"))
 		return 0;
 	return err;
+}
+
+int sxrc_execute_destroy(struct ibv_context *context,
+			 const struct sxrc_command *cmd)
+{
+	return sxrc_destruction_result(sxrc_execute(context, cmd));
 }
 
 int sxrc_destroy_handle(struct ibv_context *context, uint32_t number,

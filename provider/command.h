@@ -53,6 +53,9 @@ int sxrc_get_context(struct ibv_context *context, const struct sxrc_buffer *driv
 
 int sxrc_qp_doorbell(struct ibv_qp *qp);
 
+/* What a verb that destroys an object makes of the kernel's answer. */
+int sxrc_destruction_result(int err);
+
 /* Destroys an object whose command is just its handle. */
 int sxrc_destroy_handle(struct ibv_context *context, uint32_t number,
 			uint32_t handle);

@@ -5,6 +5,7 @@
 #define TIMESTAMP_FIELDS (IBV_WC_EX_WITH_COMPLETION_TIMESTAMP | \
 			  IBV_WC_EX_WITH_COMPLETION_TIMESTAMP_WALLCLOCK)
 
+#define SUPPORTED_FIELDS (IBV_CQ_INIT_ATTR_MASK_FLAGS | IBV_CQ_INIT_ATTR_MASK_PD)
 #define SUPPORTED_FLAGS IBV_CREATE_CQ_ATTR_SINGLE_THREADED
 
 static int destroy_in_kernel(struct ibv_context *context, uint32_t handle,
@@ -63,7 +64,7 @@ struct ibv_cq_ex *sxrc_create_cq_ex(struct ibv_context *context,
 	struct sxrc_cq *cq;
 	int err;
 
-	if (attr->comp_mask & ~IBV_CQ_INIT_ATTR_MASK_FLAGS || flags & ~SUPPORTED_FLAGS ||
+	if (attr->comp_mask & ~SUPPORTED_FIELDS || flags & ~SUPPORTED_FLAGS ||
 	    attr->wc_flags & ~(uint64_t)(IBV_WC_STANDARD_FLAGS | TIMESTAMP_FIELDS))
 		return sxrc_decline(EOPNOTSUPP, "ibv_create_cq",
 				    "only the standard fields, timestamps and SINGLE_THREADED are supported");
@@ -78,7 +79,9 @@ struct ibv_cq_ex *sxrc_create_cq_ex(struct ibv_context *context,
 
 	pthread_mutex_init(&cq->lock, NULL);
 	pthread_mutex_init(&cq->arm_lock, NULL);
-	sxrc_cq_init_ex(&cq->ex, flags & IBV_CREATE_CQ_ATTR_SINGLE_THREADED);
+	cq->unshared = attr->comp_mask & IBV_CQ_INIT_ATTR_MASK_PD &&
+		       sxrc_pd_is_unshared(attr->parent_domain);
+	sxrc_cq_init_ex(&cq->ex, cq->unshared || flags & IBV_CREATE_CQ_ATTR_SINGLE_THREADED);
 	return &cq->ex;
 }
 

@@ -8,8 +8,17 @@
 int sxrc_init_context(struct sxrc_context *context)
 {
 	struct sxrc_buffer caps = SXRC_BUFFER(context->caps);
+	const struct sxrc_argument arguments[] = {
+		{ UVERBS_ATTR_QUERY_CONTEXT_NUM_COMP_VECTORS, SXRC_OUTPUT,
+		  SXRC_BUFFER(context->ibv.num_comp_vectors) },
+		{ UVERBS_ATTR_UHW_OUT, SXRC_OUTPUT, caps },
+		{},
+	};
 
-	return sxrc_get_context(&context->ibv, &caps);
+	if (!context->imported)
+		return sxrc_get_context(&context->ibv, &caps);
+	/* The library itself opens the file of events for this one. */
+	return sxrc_invoke(&context->ibv, UVERBS_OBJECT_DEVICE, UVERBS_METHOD_QUERY_CONTEXT, arguments);
 }
 
 void sxrc_copy_extensible(void *to, size_t to_size, const void *from,
@@ -81,12 +90,15 @@ int sxrc_query_device(struct ibv_context *context,
 		return err;
 
 	import_device_attr(&result.orig_attr, &resp.base);
-	result.odp_caps.general_caps = resp.odp_caps.general_caps;
-	result.odp_caps.per_transport_caps.rc_odp_caps = resp.odp_caps.per_transport_caps.rc_odp_caps;
-	result.odp_caps.per_transport_caps.uc_odp_caps = resp.odp_caps.per_transport_caps.uc_odp_caps;
-	result.odp_caps.per_transport_caps.ud_odp_caps = resp.odp_caps.per_transport_caps.ud_odp_caps;
+	result.odp_caps = (struct ibv_odp_caps) {
+		.general_caps = resp.odp_caps.general_caps,
+		.per_transport_caps.rc_odp_caps = resp.odp_caps.per_transport_caps.rc_odp_caps,
+		.per_transport_caps.uc_odp_caps = resp.odp_caps.per_transport_caps.uc_odp_caps,
+		.per_transport_caps.ud_odp_caps = resp.odp_caps.per_transport_caps.ud_odp_caps,
+	};
 	result.xrc_odp_caps = resp.xrc_odp_caps;
 	result.completion_timestamp_mask = resp.timestamp_mask;
+	result.max_dm_size = resp.max_dm_size;
 	result.hca_core_clock = resp.hca_core_clock;
 	result.device_cap_flags_ex = resp.device_cap_flags_ex;
 	result.phys_port_cnt_ex = resp.base.phys_port_cnt;

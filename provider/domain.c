@@ -13,21 +13,37 @@ struct ibv_pd *sxrc_alloc_pd(struct ibv_context *context)
 		.in = SXRC_BUFFER(req),
 		.out = SXRC_BUFFER(resp),
 	};
-	struct ibv_pd *pd = calloc(1, sizeof(*pd));
+	struct sxrc_pd *pd = calloc(1, sizeof(*pd));
 	int err = pd ? sxrc_execute(context, &cmd) : ENOMEM;
 
 	if (err)
 		return sxrc_fail(pd, err);
 
-	pd->handle = resp.pd_handle;
-	return pd;
+	pd->ibv.handle = resp.pd_handle;
+	return &pd->ibv;
+}
+
+/* The kernel cannot be asked about a PD, so a bad handle shows only when it is used. */
+struct ibv_pd *sxrc_import_pd(struct ibv_context *context, uint32_t handle)
+{
+	struct sxrc_pd *pd = calloc(1, sizeof(*pd));
+
+	if (!pd)
+		return NULL;
+	pd->ibv = (struct ibv_pd) { context, handle };
+	return &pd->ibv;
 }
 
 int sxrc_dealloc_pd(struct ibv_pd *pd)
 {
-	int err = sxrc_destroy_handle(pd->context, IB_USER_VERBS_CMD_DEALLOC_PD,
-				      pd->handle);
+	int err = EBUSY;
 
+	if (to_pd(pd)->protection) {
+		sxrc_free_parent_domain(to_pd(pd));
+		return 0;
+	}
+	if (!__atomic_load_n(&to_pd(pd)->parents, __ATOMIC_ACQUIRE))
+		err = sxrc_destroy_handle(pd->context, IB_USER_VERBS_CMD_DEALLOC_PD, pd->handle);
 	if (!err)
 		free(pd);
 	return sxrc_explain_busy(err, "ibv_dealloc_pd", "an MR, window, address handle, SRQ or QP");

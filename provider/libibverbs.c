@@ -41,7 +41,7 @@ struct driver {
 	const void *static_providers;
 	verb_fn match_device;
 	void *(*alloc_context)(struct ibv_device *device, int fd, void *data);
-	verb_fn import_context;
+	void *(*import_context)(struct ibv_device *device, int fd);
 	void *(*alloc_device)(void *sysfs_device);
 	void (*free_device)(void *device);
 };
@@ -88,20 +88,20 @@ static void free_context(struct ibv_context *context)
 }
 
 /* Takes over @fd, even if it fails. */
-static void *alloc_context(struct ibv_device *device, int fd, void *data)
+static void *make_context(struct ibv_device *device, int fd, bool imported)
 {
 	size_t size = library.context_offset + sizeof(struct sxrc_context);
 	struct sxrc_context *context;
 	char *whole;
 	int err;
 
-	(void)data;
 	whole = library.alloc_context(device, fd, size, NULL, SXRC_DRIVER_ID);
 	if (!whole)
 		return NULL;
 
 	context = (struct sxrc_context *)(whole + library.context_offset);
 	context->ops = library.ops;
+	context->imported = imported;
 	err = library.ops->init_context(context);
 	if (err) {
 		free_context(&context->ibv);
@@ -109,6 +109,17 @@ static void *alloc_context(struct ibv_device *device, int fd, void *data)
 	}
 	library.set_verbs(whole, library.table);
 	return whole;
+}
+
+static void *alloc_context(struct ibv_device *device, int fd, void *data)
+{
+	(void)data;
+	return make_context(device, fd, false);
+}
+
+static void *import_context(struct ibv_device *device, int fd)
+{
+	return make_context(device, fd, true);
 }
 
 static void *alloc_device(void *sysfs_device)
@@ -128,6 +139,7 @@ static const struct driver driver = {
 	.max_kernel_abi = SXRC_ABI_VERSION,
 	.matches = matches,
 	.alloc_context = alloc_context,
+	.import_context = import_context,
 	.alloc_device = alloc_device,
 	.free_device = free,
 };
@@ -276,6 +288,39 @@ static int call_query_port(struct ibv_context *context)
 	return (ibv_query_port)(context, 1, (void *)&attr);
 }
 
+static int call_import_pd(struct ibv_context *context)
+{
+	return !!ibv_import_pd(context, 0);
+}
+
+static int call_import_mr(struct ibv_context *context)
+{
+	return !!ibv_import_mr(&(struct ibv_pd) { .context = context }, 0);
+}
+
+static int call_import_dm(struct ibv_context *context)
+{
+	return !!ibv_import_dm(context, 0);
+}
+
+static int call_unimport_pd(struct ibv_context *context)
+{
+	ibv_unimport_pd(&(struct ibv_pd) { .context = context });
+	return 0;
+}
+
+static int call_unimport_mr(struct ibv_context *context)
+{
+	ibv_unimport_mr(&(struct ibv_mr) { .context = context });
+	return 0;
+}
+
+static int call_unimport_dm(struct ibv_context *context)
+{
+	ibv_unimport_dm(&(struct ibv_dm) { .context = context });
+	return 0;
+}
+
 static bool install(size_t slot, verb_fn verb)
 {
 	if (slot >= MAX_SLOTS || library.table[slot])
@@ -307,6 +352,12 @@ static bool find_slots(struct ibv_context *context, const struct sxrc_verbs *ver
 
 	return install(create_cq_ex, verbs->create_cq_ex) &&
 	       install(called_slot(context, call_query_port), verbs->query_port) &&
+	       install(called_slot(context, call_import_pd), verbs->import_pd) &&
+	       install(called_slot(context, call_import_mr), verbs->import_mr) &&
+	       install(called_slot(context, call_import_dm), verbs->import_dm) &&
+	       install(called_slot(context, call_unimport_pd), (verb_fn)free) &&
+	       install(called_slot(context, call_unimport_mr), (verb_fn)free) &&
+	       install(called_slot(context, call_unimport_dm), (verb_fn)free) &&
 	       install(called_slot(context, ibv_close_device), (verb_fn)free_context);
 }
 

@@ -19,6 +19,9 @@ struct sxrc_library_qp {
 	char room[SXRC_LIBRARY_ROOM];
 };
 
+/* The library leaves the pages of such an MR alone, and refuses to register it anew. */
+#define SXRC_LIBRARY_MR_IMPORTED 2
+
 struct sxrc_library_mr {
 	struct ibv_mr ibv;
 	int type;			/* zero for an ordinary MR */
@@ -73,6 +76,7 @@ struct sxrc_verbs {
 	verb_fn reg_mr_ex;
 	verb_fn create_cq_ex;
 	verb_fn query_port;
+	verb_fn import_pd, import_mr, import_dm;	/* each makes what free() can undo */
 	const struct sxrc_ops *ops;	/* for each context */
 };
 

@@ -92,6 +92,38 @@ int sxrc_dereg_mr(struct ibv_mr *mr)
 	return err;
 }
 
+/* An MR that has no address in this process. @method fills in the rest of @made. */
+struct ibv_mr *sxrc_foreign_mr(const struct ibv_mr *made, uint16_t method,
+			       const struct sxrc_argument *arguments)
+{
+	struct sxrc_library_mr *mr = calloc(1, sizeof(*mr));
+	int err = mr ? sxrc_invoke(made->context, UVERBS_OBJECT_MR, method, arguments) : ENOMEM;
+
+	if (err)
+		return sxrc_fail(mr, err);
+	mr->ibv = *made;
+	mr->type = SXRC_LIBRARY_MR_IMPORTED;
+	return &mr->ibv;
+}
+
+struct ibv_mr *sxrc_import_mr(struct ibv_pd *pd, uint32_t handle)
+{
+	struct ibv_mr made = { .context = pd->context, .pd = pd, .handle = handle };
+	uint64_t length = 0;
+	const struct sxrc_argument arguments[] = {
+		{ UVERBS_ATTR_QUERY_MR_HANDLE, SXRC_HANDLE, SXRC_BUFFER(handle) },
+		{ UVERBS_ATTR_QUERY_MR_RESP_LKEY, SXRC_OUTPUT, SXRC_BUFFER(made.lkey) },
+		{ UVERBS_ATTR_QUERY_MR_RESP_RKEY, SXRC_OUTPUT, SXRC_BUFFER(made.rkey) },
+		{ UVERBS_ATTR_QUERY_MR_RESP_LENGTH, SXRC_OUTPUT, SXRC_BUFFER(length) },
+		{},
+	};
+	struct ibv_mr *mr = sxrc_foreign_mr(&made, UVERBS_METHOD_QUERY_MR, arguments);
+
+	if (mr)
+		mr->length = length;
+	return mr;
+}
+
 int sxrc_advise_mr(struct ibv_pd *pd, enum ibv_advise_mr_advice advice, uint32_t flags,
 		   struct ibv_sge *sges, uint32_t count)
 {

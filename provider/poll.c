@@ -23,7 +23,8 @@ static inline int poll_entries(struct sxrc_cq *cq, int limit, struct ibv_wc *wc,
 	int count, err = 0;
 	uint32_t first;
 
-	pthread_mutex_lock(&cq->lock);
+	if (!cq->unshared)
+		pthread_mutex_lock(&cq->lock);
 	first = sxrc_ring_consumer(&cq->ring);
 	for (count = 0; count < limit; count++) {
 		const struct sxrc_cqe *cqe = sxrc_ring_slot(&cq->ring, first + count);
@@ -37,7 +38,8 @@ static inline int poll_entries(struct sxrc_cq *cq, int limit, struct ibv_wc *wc,
 	}
 	if (count)
 		sxrc_ring_consume(&cq->ring, first + count);
-	pthread_mutex_unlock(&cq->lock);
+	if (!cq->unshared)
+		pthread_mutex_unlock(&cq->lock);
 
 	return !count && err == EIO ? -sxrc_error(EIO) : count;
 }
@@ -113,8 +115,12 @@ static int start_poll(struct ibv_cq_ex *ex, struct ibv_poll_cq_attr *attr)
  */
 static int next_poll_single(struct ibv_cq_ex *ex)
 {
-	int err = start_poll(ex, NULL);
+	int err;
 
+	if (ex_to_cq(ex)->unshared)
+		return next_poll(ex);
+
+	err = start_poll(ex, NULL);
 	if (!err)
 		end_poll(ex);
 	return err;

@@ -169,6 +169,8 @@ struct ibv_qp *sxrc_create_any_qp(struct ibv_context *context, struct ibv_qp_ini
 		return sxrc_fail(NULL, err);
 	}
 
+	qp->sq.unshared = sxrc_pd_is_unshared(qp->ibv.pd);
+	qp->rq.unshared = qp->sq.unshared;
 	adopt_caps(qp, &attr->cap, &resp.base);
 	if (attr->comp_mask & IBV_QP_INIT_ATTR_SEND_OPS_FLAGS)
 		sxrc_qp_init_ex(qp);

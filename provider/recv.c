@@ -43,7 +43,7 @@ int sxrc_post_recv(struct ibv_qp *ibv, struct ibv_recv_wr *wr, struct ibv_recv_w
 						   ibv->qp_num));
 	}
 
-	pthread_mutex_lock(&qp->rq.lock);
+	sxrc_queue_lock(&qp->rq);
 	err = write_list(&qp->rq, wr, bad_wr, &end);
 	lost = sxrc_submit_and_unlock(qp, &qp->rq, end);
 	if (lost)
@@ -58,9 +58,9 @@ int sxrc_post_srq_recv(struct ibv_srq *srq, struct ibv_recv_wr *wr,
 	uint32_t end;
 	int err;
 
-	pthread_mutex_lock(&queue->lock);
+	sxrc_queue_lock(queue);
 	err = write_list(queue, wr, bad_wr, &end);
 	sxrc_ring_produce(&queue->ring, end);
-	pthread_mutex_unlock(&queue->lock);
+	sxrc_queue_unlock(queue);
 	return sxrc_error(err);
 }

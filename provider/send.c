@@ -136,7 +136,7 @@ int sxrc_post_send(struct ibv_qp *ibv, struct ibv_send_wr *first, struct ibv_sen
 		return sxrc_error(err);
 	}
 
-	pthread_mutex_lock(&qp->sq.lock);
+	sxrc_queue_lock(&qp->sq);
 	index = sxrc_ring_producer(&qp->sq.ring);
 	for (wr = first; wr; wr = wr->next, index++) {
 		err = write_request(qp, index, wr);
@@ -159,13 +159,13 @@ int sxrc_bind_mw(struct ibv_qp *ibv, struct ibv_mw *mw, struct ibv_mw_bind *bind
 	if (err)
 		return sxrc_error(err);
 
-	pthread_mutex_lock(&qp->sq.lock);
+	sxrc_queue_lock(&qp->sq);
 	index = sxrc_ring_producer(&qp->sq.ring);
 	err = sxrc_wqe_begin(qp, index, bind->wr_id, SXRC_WR_BIND_MW, bind->send_flags) ?:
 	      sxrc_wqe_set_bind(qp, sxrc_ring_slot(&qp->sq.ring, index), mw, IBV_MW_TYPE_1,
 				rkey, &bind->bind_info);
 	if (err) {
-		pthread_mutex_unlock(&qp->sq.lock);
+		sxrc_queue_unlock(&qp->sq);
 		return sxrc_error(err);
 	}
 

@@ -44,7 +44,7 @@ static void wr_start(struct ibv_qp_ex *ex)
 	struct sxrc_qp *qp = ex_to_qp(ex);
 	struct sxrc_batch *batch = &qp->batch;
 
-	pthread_mutex_lock(&qp->sq.lock);
+	sxrc_queue_lock(&qp->sq);
 	batch->error = sxrc_sq_check(qp);
 	batch->next = batch->error ? 0 : sxrc_ring_producer(&qp->sq.ring);
 	batch->unaddressed = false;
@@ -53,7 +53,7 @@ static void wr_start(struct ibv_qp_ex *ex)
 
 static void wr_abort(struct ibv_qp_ex *ex)
 {
-	pthread_mutex_unlock(&ex_to_qp(ex)->sq.lock);
+	sxrc_queue_unlock(&ex_to_qp(ex)->sq);
 }
 
 static int finish_request(struct sxrc_batch *batch)

@@ -103,6 +103,7 @@ struct ibv_srq *sxrc_create_srq_ex(struct ibv_context *context,
 	pthread_mutex_init(&srq->ibv.mutex, NULL);
 	pthread_cond_init(&srq->ibv.cond, NULL);
 	pthread_mutex_init(&srq->queue.lock, NULL);
+	srq->queue.unshared = sxrc_pd_is_unshared(attr->pd);
 	srq->type = type;
 
 	err = create_in_kernel(srq, attr);

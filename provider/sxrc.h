@@ -29,8 +29,23 @@
 struct sxrc_context {
 	struct ibv_context ibv;		/* first: the library's part precedes it */
 	struct sxrc_alloc_ucontext_resp caps;
+	bool imported;
 	const struct sxrc_ops *ops;
 	void *layer;
+};
+
+struct sxrc_td {
+	struct ibv_td ibv;
+	uint32_t parents;		/* parent domains that have it; atomic */
+};
+
+/* A parent domain is a second name for a PD, and has the same handle. */
+struct sxrc_pd {
+	struct ibv_pd ibv;
+	uint32_t parents;		/* likewise */
+	/* Only in a parent domain. */
+	struct sxrc_pd *protection;
+	struct sxrc_td *td;
 };
 
 struct sxrc_xrcd {
@@ -51,6 +66,7 @@ struct sxrc_cq {
 
 	/* Held throughout a poll, unless SINGLE_THREADED. Replacing @ring takes both locks. */
 	pthread_mutex_t lock;
+	bool unshared;			/* in a thread domain: no poll takes the lock */
 	struct sxrc_ring ring;
 	struct sxrc_cqe current;	/* of extended polling */
 
@@ -64,6 +80,7 @@ struct sxrc_work_queue {
 	pthread_mutex_t lock;
 	struct sxrc_ring ring;
 	uint32_t max_sge;
+	bool unshared;			/* in a thread domain: no post takes the lock */
 };
 
 struct sxrc_srq {
@@ -105,6 +122,29 @@ static inline struct sxrc_context *to_context(struct ibv_context *context)
 static inline const struct sxrc_ops *ops_of(struct ibv_context *context)
 {
 	return to_context(context)->ops;
+}
+
+static inline struct sxrc_pd *to_pd(struct ibv_pd *pd)
+{
+	return container_of(pd, struct sxrc_pd, ibv);
+}
+
+/* Whether only one thread at a time uses what is made in @pd. A layer may have its own. */
+static inline bool sxrc_pd_is_unshared(struct ibv_pd *pd)
+{
+	return pd && to_pd(pd)->td && !to_context(pd->context)->layer;
+}
+
+static inline void sxrc_queue_lock(struct sxrc_work_queue *queue)
+{
+	if (!queue->unshared)
+		pthread_mutex_lock(&queue->lock);
+}
+
+static inline void sxrc_queue_unlock(struct sxrc_work_queue *queue)
+{
+	if (!queue->unshared)
+		pthread_mutex_unlock(&queue->lock);
 }
 
 static inline struct sxrc_xrcd *to_xrcd(struct ibv_xrcd *xrcd)
@@ -172,12 +212,30 @@ int sxrc_query_rt_values(struct ibv_context *context,
 /* domain.c */
 struct ibv_pd *sxrc_alloc_pd(struct ibv_context *context);
 int sxrc_dealloc_pd(struct ibv_pd *pd);
+struct ibv_pd *sxrc_import_pd(struct ibv_context *context, uint32_t handle);
 struct ibv_xrcd *sxrc_open_xrcd(struct ibv_context *context,
 				struct ibv_xrcd_init_attr *attr);
 int sxrc_close_xrcd(struct ibv_xrcd *xrcd);
 void sxrc_hold_target(struct ibv_qp *qp, bool held);
 
+/* parent.c */
+struct ibv_td *sxrc_alloc_td(struct ibv_context *context, struct ibv_td_init_attr *attr);
+int sxrc_dealloc_td(struct ibv_td *td);
+struct ibv_pd *sxrc_alloc_parent_domain(struct ibv_context *context,
+					struct ibv_parent_domain_init_attr *attr);
+void sxrc_free_parent_domain(struct sxrc_pd *parent);
+
+/* dm.c */
+struct ibv_dm *sxrc_alloc_dm(struct ibv_context *context, struct ibv_alloc_dm_attr *attr);
+int sxrc_free_dm(struct ibv_dm *dm);
+struct ibv_dm *sxrc_import_dm(struct ibv_context *context, uint32_t handle);
+struct ibv_mr *sxrc_reg_dm_mr(struct ibv_pd *pd, struct ibv_dm *dm, uint64_t offset, size_t length,
+			      unsigned int access);
+
 /* memory.c */
+struct ibv_mr *sxrc_foreign_mr(const struct ibv_mr *made, uint16_t method,
+			       const struct sxrc_argument *arguments);
+struct ibv_mr *sxrc_import_mr(struct ibv_pd *pd, uint32_t handle);
 struct ibv_mr *sxrc_reg_mr(struct ibv_pd *pd, void *addr, size_t length,
 			   uint64_t iova, int access);
 struct ibv_mr *sxrc_reg_mr_ex(struct ibv_pd *pd, struct sxrc_mr_init_attr *attr);

@@ -47,6 +47,12 @@ static void register_verbs(void)
 		{ MIRROR(query_rt_values),	(verb_fn)sxrc_query_rt_values },
 		{ COMPAT(alloc_pd),		(verb_fn)sxrc_alloc_pd },
 		{ COMPAT(dealloc_pd),		(verb_fn)sxrc_dealloc_pd },
+		{ MIRROR(alloc_parent_domain),	(verb_fn)sxrc_alloc_parent_domain },
+		{ MIRROR(alloc_td),		(verb_fn)sxrc_alloc_td },
+		{ MIRROR(dealloc_td),		(verb_fn)sxrc_dealloc_td },
+		{ MIRROR(alloc_dm),		(verb_fn)sxrc_alloc_dm },
+		{ MIRROR(free_dm),		(verb_fn)sxrc_free_dm },
+		{ MIRROR(reg_dm_mr),		(verb_fn)sxrc_reg_dm_mr },
 		{ MIRROR(open_xrcd),		(verb_fn)ops.open_xrcd },
 		{ MIRROR(close_xrcd),		(verb_fn)sxrc_close_xrcd },
 		{ COMPAT(reg_mr),		(verb_fn)ops.reg_mr },
@@ -87,6 +93,9 @@ static void register_verbs(void)
 		.reg_mr_ex = (verb_fn)sxrc_reg_mr_ex,
 		.create_cq_ex = (verb_fn)ops.create_cq,
 		.query_port = (verb_fn)sxrc_query_port,
+		.import_pd = (verb_fn)sxrc_import_pd,
+		.import_mr = (verb_fn)sxrc_import_mr,
+		.import_dm = (verb_fn)sxrc_import_dm,
 		.ops = &ops,
 	};
 

@@ -177,7 +177,7 @@ static inline int sxrc_submit_and_unlock(struct sxrc_qp *qp, struct sxrc_work_qu
 	bool added = end != sxrc_ring_producer(&queue->ring);
 
 	sxrc_ring_produce(&queue->ring, end);
-	pthread_mutex_unlock(&queue->lock);
+	sxrc_queue_unlock(queue);
 
 	if (added && sxrc_ring_wants_doorbell(&queue->ring))
 		return sxrc_qp_doorbell(&qp->ibv);

@@ -263,6 +263,8 @@ enum sxrc_method {
 	/* In: sxrc_hold_req. For "sxrc xrc": the core tells a driver of no shared handle. */
 	SXRC_METHOD_XRCD_HOLD,
 	SXRC_METHOD_QP_HOLD,
+	/* On device memory: struct sxrc_copy_dm_req. */
+	SXRC_METHOD_DM_COPY,
 };
 
 enum sxrc_method_attribute {
@@ -279,6 +281,15 @@ struct sxrc_verify_mr_req {
 struct sxrc_hold_req {
 	__u32 held;		/* 1 for a new handle, and 0 before it is closed */
 	__s32 fd;		/* the domain's file, or -1 */
+};
+
+/* Offset and length are multiples of four. */
+struct sxrc_copy_dm_req {
+	__aligned_u64 offset;
+	__aligned_u64 length;
+	__aligned_u64 address;	/* in the caller */
+	__u32 to_device;	/* 0 or 1 */
+	__u32 reserved;
 };
 
 enum sxrc_peer_presence {

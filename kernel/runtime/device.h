@@ -37,6 +37,7 @@ struct sxrc_device {
 	struct work_struct rescan;
 	bool news_missed;		/* of the port's state; under the RTNL */
 	atomic_t in_use[SXRC_NUM_RESOURCES];
+	atomic_t dm_pages;		/* of device memory, in use */
 
 	/* By number. QPs and AHs are read under RCU, the others under sxrc_srcu. */
 	struct xarray qps;

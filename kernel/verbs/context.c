@@ -23,7 +23,7 @@ int sxrc_read_request(struct sxrc_call *call, struct ib_udata *udata, void *req,
 	return ib_copy_from_udata(req, udata, min(size, udata->inlen));
 }
 
-static int sxrc_alloc_ucontext(struct ib_ucontext *context, struct ib_udata *udata)
+static int describe_context(struct ib_udata *udata)
 {
 	struct sxrc_alloc_ucontext_resp resp = {
 		.features = SXRC_FEATURE_RDM,
@@ -31,10 +31,21 @@ static int sxrc_alloc_ucontext(struct ib_ucontext *context, struct ib_udata *uda
 		.max_rdm_peers = SXRC_MAX_RDM_PEERS,
 	};
 
-	xa_init_flags(&to_sxrc_ucontext(context)->holders, XA_FLAGS_ACCOUNT);
 	if (IB_DEVICE_ATOMIC_WRITE != 0)
 		resp.features |= SXRC_FEATURE_ATOMIC_WRITE | SXRC_FEATURE_FLUSH;
 	return sxrc_respond(udata, &resp, sizeof(resp));
+}
+
+static int sxrc_alloc_ucontext(struct ib_ucontext *context, struct ib_udata *udata)
+{
+	xa_init_flags(&to_sxrc_ucontext(context)->holders, XA_FLAGS_ACCOUNT);
+	return describe_context(udata);
+}
+
+/* A process that imports the context learns what its creator did. */
+static int sxrc_query_ucontext(struct ib_ucontext *context, struct uverbs_attr_bundle *attrs)
+{
+	return describe_context(&attrs->driver_udata);
 }
 
 static void sxrc_dealloc_ucontext(struct ib_ucontext *context)
@@ -73,6 +84,7 @@ const struct ib_device_ops sxrc_context_ops = {
 	.disassociate_ucontext = sxrc_disassociate_ucontext,
 	.mmap = sxrc_ring_mmap,
 	.mmap_free = sxrc_ring_mmap_free,
+	.query_ucontext = sxrc_query_ucontext,
 
 	INIT_RDMA_OBJ_SIZE(ib_pd, sxrc_pd, ibpd),
 	INIT_RDMA_OBJ_SIZE(ib_ucontext, sxrc_ucontext, ibucontext),

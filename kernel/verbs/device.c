@@ -70,6 +70,7 @@ static const struct ib_device_attr device_attr = {
 	.max_mr = SXRC_MAX_KEYS,
 	.max_mw = SXRC_MAX_KEYS,
 	.max_mr_size = U64_MAX,
+	.max_dm_size = SXRC_MAX_DM,
 	.page_size_cap = GENMASK_ULL(30, 12),
 	.max_fast_reg_page_list_len = SXRC_MAX_FAST_PAGES,
 
@@ -242,7 +243,7 @@ static const struct ib_device_ops device_ops = {
 static const struct ib_device_ops *const all_ops[] = {
 	&device_ops, &sxrc_ah_ops, &sxrc_context_ops, &sxrc_cq_ops, &sxrc_mr_ops, &sxrc_mw_ops,
 	&sxrc_port_ops, &sxrc_post_ops, &sxrc_qp_ops, &sxrc_qp_attr_ops, &sxrc_srq_ops,
-	&sxrc_stats_ops, &sxrc_compat_ops, &sxrc_netdev_ops, &sxrc_xrcd_ops,
+	&sxrc_dm_ops, &sxrc_stats_ops, &sxrc_compat_ops, &sxrc_netdev_ops, &sxrc_xrcd_ops,
 };
 
 /*

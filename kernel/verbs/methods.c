@@ -66,7 +66,24 @@ static int UVERBS_HANDLER(SXRC_METHOD_XRCD_HOLD)(struct uverbs_attr_bundle *attr
 DECLARE_UVERBS_NAMED_METHOD(SXRC_METHOD_XRCD_HOLD, HANDLE(XRCD), REQUEST(struct sxrc_hold_req));
 ADD_UVERBS_METHODS(xrcd_methods, UVERBS_OBJECT_XRCD, &UVERBS_METHOD(SXRC_METHOD_XRCD_HOLD));
 
+static int UVERBS_HANDLER(SXRC_METHOD_DM_COPY)(struct uverbs_attr_bundle *attrs)
+{
+	struct sxrc_copy_dm_req req;
+
+	return uverbs_copy_from(&req, attrs, SXRC_ATTR_IN) ?:
+	       sxrc_dm_copy(uverbs_attr_get_obj(attrs, SXRC_ATTR_HANDLE), &req);
+}
+
+DECLARE_UVERBS_NAMED_METHOD(SXRC_METHOD_DM_COPY, HANDLE(DM), REQUEST(struct sxrc_copy_dm_req));
+ADD_UVERBS_METHODS(dm_methods, UVERBS_OBJECT_DM, &UVERBS_METHOD(SXRC_METHOD_DM_COPY));
+
+/* The core's method has no room for a driver's answer. */
+ADD_UVERBS_ATTRIBUTES_SIMPLE(query_context, UVERBS_OBJECT_DEVICE, UVERBS_METHOD_QUERY_CONTEXT,
+			     UVERBS_ATTR_UHW());
+
 const struct uapi_definition sxrc_methods[] = {
+	UAPI_DEF_CHAIN_OBJ_TREE(UVERBS_OBJECT_DEVICE, &query_context),
+	UAPI_DEF_CHAIN_OBJ_TREE(UVERBS_OBJECT_DM, &dm_methods),
 	UAPI_DEF_CHAIN_OBJ_TREE(UVERBS_OBJECT_MR, &mr_methods),
 	UAPI_DEF_CHAIN_OBJ_TREE(UVERBS_OBJECT_QP, &qp_methods),
 	UAPI_DEF_CHAIN_OBJ_TREE(UVERBS_OBJECT_XRCD, &xrcd_methods),

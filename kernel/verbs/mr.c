@@ -166,8 +166,9 @@ static int follow(struct sxrc_call *call, struct user_pages *user)
 {
 	struct sxrc_pages *pages;
 
+	/* The core has refused it already. */
 	if (!SXRC_HAS_PAGING)
-		return sxrc_refuse(call, -EOPNOTSUPP, "the kernel has no on-demand paging");
+		return -EOPNOTSUPP;
 	if (user->start + user->length < user->start)
 		return sxrc_refuse(call, -EINVAL, "address plus length is beyond 64 bits");
 
@@ -311,6 +312,30 @@ int sxrc_mr_verify(struct ib_mr *ibmr, u64 offset, u64 length)
 	return 0;
 }
 
+/* The core has checked the range, and that the MR is to be zero-based. */
+static struct ib_mr *sxrc_reg_dm_mr(struct ib_pd *pd, struct ib_dm *dm, struct ib_dm_mr_attr *attr,
+				    struct uverbs_attr_bundle *attrs)
+{
+	struct sxrc_call call = { to_sxrc_device(pd->device), "reg_mr" };
+	struct sxrc_mapping *mapping;
+	struct sxrc_mr *mr;
+
+	if (attr->access_flags & IB_ACCESS_ON_DEMAND)
+		return ERR_PTR(sxrc_refuse(&call, -EINVAL, "device memory cannot be on demand"));
+
+	mr = new_mr(&call, pd, SXRC_REGION_FIXED);
+	if (IS_ERR(mr))
+		return ERR_CAST(mr);
+
+	mapping = &mr->key.region.mapping;
+	sxrc_dm_map(dm, mapping);
+	mapping->offset = attr->offset;
+	mapping->length = attr->length;
+	mapping->rights = attr->access_flags;
+	mr->ibmr.length = attr->length;
+	return finish_mr(&call, mr, 0);
+}
+
 static struct ib_mr *sxrc_alloc_mr(struct ib_pd *pd, enum ib_mr_type type, u32 max_pages)
 {
 	struct sxrc_call call = { to_sxrc_device(pd->device), "alloc_mr" };
@@ -371,6 +396,7 @@ const struct ib_device_ops sxrc_mr_ops = {
 	.dereg_mr = sxrc_dereg_mr,
 	.get_dma_mr = sxrc_get_dma_mr,
 	.map_mr_sg = sxrc_map_mr_sg,
+	.reg_dm_mr = sxrc_reg_dm_mr,
 	.reg_user_mr = sxrc_reg_user_mr,
 	.rereg_user_mr = sxrc_rereg_user_mr,
 };

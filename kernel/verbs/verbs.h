@@ -20,6 +20,7 @@
 #define SXRC_MAX_SRQ_WR		131072
 #define SXRC_MAX_CQE		1048576
 #define SXRC_MAX_FAST_PAGES	65536		/* SMC-R registers a socket's whole buffer */
+#define SXRC_MAX_DM		SZ_1M		/* bytes of device memory, in all */
 #define SXRC_MAX_GIDS		256
 #define SXRC_MAX_RDM_PEERS	65536
 #define SXRC_DEFAULT_RDM_PEERS	1024
@@ -64,6 +65,7 @@ static inline struct sxrc_ib_qp *to_sxrc_ib_qp(struct ib_qp *ibqp)
 extern const struct ib_device_ops sxrc_ah_ops;
 extern const struct ib_device_ops sxrc_context_ops;
 extern const struct ib_device_ops sxrc_cq_ops;
+extern const struct ib_device_ops sxrc_dm_ops;
 extern const struct ib_device_ops sxrc_mr_ops;
 extern const struct ib_device_ops sxrc_mw_ops;
 extern const struct ib_device_ops sxrc_netdev_ops;
@@ -94,6 +96,10 @@ struct sxrc_device *sxrc_device_alloc(struct net_device *ndev);
 struct sxrc_device *sxrc_device_next(unsigned long *index);
 int sxrc_device_charge(struct sxrc_call *call, enum sxrc_resource resource);
 void sxrc_device_uncharge(struct sxrc_device *dev, enum sxrc_resource resource);
+
+/* dm.c */
+void sxrc_dm_map(struct ib_dm *ibdm, struct sxrc_mapping *mapping);
+int sxrc_dm_copy(struct ib_dm *ibdm, const struct sxrc_copy_dm_req *req);
 
 /* loopback.c */
 void sxrc_loopback_rescan(struct work_struct *work);

@@ -45,6 +45,7 @@ test_objects() {
 	assert_eq "$(steady_log)" "$before" 'the log'
 
 	verbs_queues
+	verbs_domains
 	defer sysctl -q vm.nr_hugepages=0
 	echo 4 >/proc/sys/vm/nr_hugepages
 	verbs_memory

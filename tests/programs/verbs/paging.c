@@ -356,6 +356,7 @@ static void advice(void)
 
 	pinned = must(ibv_reg_mr(p.server.pd, p.server.buffer, LENGTH, 0));
 	read_only = must(ibv_reg_mr(p.server.pd, NULL, LENGTH, IBV_ACCESS_ON_DEMAND));
+	refused(ibv_reg_mr_iova(p.server.pd, (void *)PAGE, SIZE_MAX, 0, IBV_ACCESS_ON_DEMAND), EINVAL);
 	check_eq(advise(&p.server, 77, sge), EOPNOTSUPP);
 	sge.length = options.size + 1;
 	check_eq(advise(&p.server, IBV_ADVISE_MR_ADVICE_PREFETCH, sge), EFAULT);
