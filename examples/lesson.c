@@ -4,6 +4,7 @@
 #include <getopt.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <infiniband/sxrcdv.h>
@@ -335,6 +336,31 @@ static void lesson_read(struct party *reader)
 		errx(EXIT_FAILURE, "the word has changed, although the comparison failed");
 }
 
+static void lesson_page(struct party *sender)
+{
+	void *page = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	struct party owner = new_party();
+	struct ibv_mr *mr = NEED(ibv_reg_mr(owner.pd, page, 4096, IBV_ACCESS_ON_DEMAND |
+					    IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE));
+	struct ibv_send_wr wr = {
+		.opcode = IBV_WR_RDMA_WRITE,
+		.wr.rdma = { (uintptr_t)page, mr->rkey },
+	};
+
+	ack_timeout = 16;	/* 268 ms: even an emulated machine's fault is short beside that */
+	connect_parties(sender, &owner);
+	for (uint32_t length = 100; length <= 200; length += 100) {
+		post(sender, wr, length);
+		await(sender, IBV_WC_SUCCESS);
+		check_pattern(page, length, length);
+	}
+
+	if (munmap(page, 4096))
+		err(EXIT_FAILURE, "cannot unmap the page");
+	post(sender, wr, 300);
+	await(sender, IBV_WC_REM_ACCESS_ERR);
+}
+
 static void lesson_cm(struct party *client)
 {
 	cm_connect_and_send(client->context);
@@ -369,7 +395,7 @@ static _Noreturn void usage(int status)
 {
 	fputs("Usage: sxrc_lesson [--mtu BYTES] [--rnr-retry N] LESSON [DEVICE]\n"
 	      "LESSON is send, loss, rnr, keys, xrc, share, read, cm, reject,\n"
-	      "congestion or neighbour.\n",
+	      "congestion, neighbour or page.\n",
 	      status ? stderr : stdout);
 	exit(status);
 }
@@ -417,6 +443,7 @@ int main(int argc, char **argv)
 		{ "keys", lesson_keys }, { "xrc", lesson_xrc }, { "share", lesson_share },
 		{ "read", lesson_read }, { "cm", lesson_cm }, { "reject", lesson_reject },
 		{ "congestion", lesson_congestion }, { "neighbour", lesson_neighbour },
+		{ "page", lesson_page },
 	};
 
 	read_options(argc, argv);
