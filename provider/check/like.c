@@ -74,6 +74,8 @@ static int init_context(struct sxrc_context *context)
 	return 0;
 }
 
+#define HOLDS(size, field) ((size) > offsetof(struct ibv_device_attr_ex, field))
+
 static int query_device(struct ibv_context *context, const struct ibv_query_device_ex_input *input,
 			struct ibv_device_attr_ex *attr_ex, size_t size)
 {
@@ -88,6 +90,12 @@ static int query_device(struct ibv_context *context, const struct ibv_query_devi
 	attr->device_cap_flags &= profile.device_cap_flags;
 	if (size >= offsetof(struct ibv_device_attr_ex, tso_caps))
 		attr_ex->device_cap_flags_ex &= profile.device_cap_flags;
+	if (!has(FEATURE_ON_DEMAND) && HOLDS(size, odp_caps))
+		attr_ex->odp_caps = (struct ibv_odp_caps) {};
+	if (!has(FEATURE_ON_DEMAND) && HOLDS(size, xrc_odp_caps))
+		attr_ex->xrc_odp_caps = 0;
+	if (!has(FEATURE_DEVICE_MEMORY) && HOLDS(size, max_dm_size))
+		attr_ex->max_dm_size = 0;
 	if (!has(FEATURE_ATOMICS))
 		attr->atomic_cap = IBV_ATOMIC_NONE;
 	if (!(attr->device_cap_flags & IBV_DEVICE_MEM_WINDOW))
@@ -102,10 +110,16 @@ static struct ibv_xrcd *open_xrcd(struct ibv_context *context, struct ibv_xrcd_i
 	return inner.open_xrcd(context, attr);
 }
 
+static int check_access(const char *verb, int access)
+{
+	return need(has(FEATURE_ON_DEMAND) || !(access & IBV_ACCESS_ON_DEMAND), verb,
+		    "on-demand paging");
+}
+
 static struct ibv_mr *reg_mr(struct ibv_pd *pd, void *addr, size_t length, uint64_t iova,
 			     int access)
 {
-	if (limit("ibv_reg_mr", "length", length, profile.max_mr_size))
+	if (check_access("ibv_reg_mr", access) || limit("ibv_reg_mr", "length", length, profile.max_mr_size))
 		return NULL;
 	return inner.reg_mr(pd, addr, length, iova, access);
 }
@@ -114,7 +128,15 @@ static int rereg_mr(struct ibv_mr *mr, int flags, struct ibv_pd *pd, void *addr,
 		    int access)
 {
 	return need(has(FEATURE_REREG_MR), "ibv_rereg_mr", "that verb") ?:
+	       check_access("ibv_rereg_mr", access) ?:
 	       inner.rereg_mr(mr, flags, pd, addr, length, access);
+}
+
+static struct ibv_dm *alloc_dm(struct ibv_context *context, struct ibv_alloc_dm_attr *attr)
+{
+	if (need(has(FEATURE_DEVICE_MEMORY), "ibv_alloc_dm", "device memory"))
+		return NULL;
+	return inner.alloc_dm(context, attr);
 }
 
 static struct ibv_mw *alloc_mw(struct ibv_pd *pd, enum ibv_mw_type type)
@@ -312,6 +334,7 @@ void like_install(struct sxrc_ops *ops)
 	ops->open_xrcd = open_xrcd;
 	ops->reg_mr = reg_mr;
 	ops->rereg_mr = rereg_mr;
+	ops->alloc_dm = alloc_dm;
 	ops->alloc_mw = alloc_mw;
 	ops->attach_mcast = attach_mcast;
 	ops->create_cq = create_cq;

@@ -40,7 +40,8 @@ static const struct number {
 
 /* In the order of their enums' bits. */
 static const char *const features[] = {
-	"uc", "ud", "atomics", "resize-cq", "rereg-mr", "extended-cq", "extended-send", NULL
+	"uc", "ud", "atomics", "resize-cq", "rereg-mr", "extended-cq", "extended-send",
+	"on-demand", "device-memory", NULL
 };
 
 static const char *const roundings[] = { "mlx4", "mlx5", NULL };

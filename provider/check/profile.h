@@ -24,6 +24,8 @@ enum feature {
 	FEATURE_REREG_MR	= 1 << 4,
 	FEATURE_EXTENDED_CQ	= 1 << 5,
 	FEATURE_EXTENDED_SEND	= 1 << 6,
+	FEATURE_ON_DEMAND	= 1 << 7,
+	FEATURE_DEVICE_MEMORY	= 1 << 8,
 };
 
 /* Whose way of laying out queues decides their sizes. */

@@ -93,9 +93,16 @@ static void qedr(void)
 
 static void portable(void)
 {
+	struct ibv_device_attr_ex attr;
+
 	expect_little();
 	refused(try_create_qp(&p.client, IBV_QPT_RC), EINVAL);
 	check_eq(device().max_qp_rd_atom, 16);
+
+	ok(ibv_query_device_ex(p.client.context, NULL, &attr));
+	check(!attr.odp_caps.general_caps && !attr.xrc_odp_caps && !attr.max_dm_size);
+	refused(ibv_reg_mr(p.client.pd, p.client.buffer, 1, IBV_ACCESS_ON_DEMAND), EOPNOTSUPP);
+	refused(ibv_alloc_dm(p.client.context, &(struct ibv_alloc_dm_attr) { .length = 4 }), EOPNOTSUPP);
 }
 
 /* A listing of sxrc's own, with max_qp 2, max_cq 2 and no atomics. */

@@ -41,6 +41,8 @@ test_every_refusal() {
 	stage tests/check_refused
 	defer rmdir /sys/fs/cgroup/refused
 	check_refused 'module_*'
+	verbs_paging advice
+	verbs_domains device_memory_limits
 	kernel_suite refusals 5
 	sxrc fault add "$SERVER_DEV" fail create_cq error EIO
 	assert_fails "Couldn't create CQ" ibv_rc_pingpong -d "$SERVER_DEV" -g "$SERVER_GID"

@@ -35,6 +35,10 @@ test_disk() {
 	(cd disk && verbs_paging file_mapping)
 }
 
+test_under_the_checker() {
+	sxrc check -- verbs_paging explicit_region-xrc implicit_region-rc changing_mappings
+}
+
 test_all_transfers() {
 	PAGING=1 verbs_transfers
 	PAGING=2 verbs_transfers 'mixed-*'
