@@ -199,10 +199,10 @@ void sxrc_await_events(struct ibv_context *context, const char *object, pthread_
 }
 
 /* Makes the kernel look at the QP's rings: a POST_SEND with nothing in it. */
-int sxrc_qp_doorbell(struct ibv_qp *qp)
+int sxrc_doorbell(struct ibv_context *context, uint32_t qp_handle)
 {
 	struct ib_uverbs_post_send req = {
-		.qp_handle = qp->handle,
+		.qp_handle = qp_handle,
 		.wqe_size = sizeof(struct ib_uverbs_send_wr),
 	};
 	struct ib_uverbs_post_send_resp resp;
@@ -212,5 +212,5 @@ int sxrc_qp_doorbell(struct ibv_qp *qp)
 		.out = SXRC_BUFFER(resp),
 	};
 
-	return sxrc_execute(qp->context, &cmd);
+	return sxrc_execute(context, &cmd);
 }

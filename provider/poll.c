@@ -1,10 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* Reading completions, classic and extended. Nothing here enters the kernel. */
+/* Reading completions, classic and extended. Only a nudge enters the kernel. */
 #include <time.h>
 
 #include "cqe.h"
 
 #define NSEC_PER_SEC 1000000000ULL
+
+/*
+ * If the CQ is empty, the program is about to wait, and a QP that has been letting it post a
+ * batch must go on. If that QP is gone by now, the doorbell does no harm.
+ */
+static inline uint32_t next_index(struct sxrc_cq *cq)
+{
+	uint32_t index = sxrc_ring_consumer(&cq->ring), *nudge = &cq->ring.header->nudge, token;
+
+	if (index != sxrc_ring_producer(&cq->ring) || !__atomic_load_n(nudge, __ATOMIC_RELAXED))
+		return index;
+	token = __atomic_exchange_n(nudge, 0, __ATOMIC_RELAXED);
+	if (token)
+		sxrc_doorbell(cq->ex.context, token - 1);
+	return index;
+}
 
 /* Returns 0 if entry @index is there, or else why not. */
 static int check_entry(const struct sxrc_ring *ring, uint32_t index)
@@ -25,7 +41,7 @@ static inline int poll_entries(struct sxrc_cq *cq, int limit, struct ibv_wc *wc,
 
 	if (!cq->unshared)
 		pthread_mutex_lock(&cq->lock);
-	first = sxrc_ring_consumer(&cq->ring);
+	first = next_index(cq);
 	for (count = 0; count < limit; count++) {
 		const struct sxrc_cqe *cqe = sxrc_ring_slot(&cq->ring, first + count);
 
@@ -77,7 +93,7 @@ static struct sxrc_cq *ex_to_cq(struct ibv_cq_ex *ex)
 static int next_poll(struct ibv_cq_ex *ex)
 {
 	struct sxrc_cq *cq = ex_to_cq(ex);
-	uint32_t index = sxrc_ring_consumer(&cq->ring);
+	uint32_t index = next_index(cq);
 	int err = check_entry(&cq->ring, index);
 
 	if (err)

@@ -36,7 +36,12 @@ struct sxrc_ring_header {
 	__u32 reserved2[15];
 	__u32 flags;		/* enum sxrc_ring_flags; the kernel writes it */
 	__u32 armed;		/* enum sxrc_arm; completion queues only */
-	__u32 reserved3[30];
+	/*
+	 * In a send queue, the provider's token for the QP. In a CQ, that of a QP which holds
+	 * requests back: whoever finds the CQ empty clears this, and rings that doorbell.
+	 */
+	__u32 nudge;
+	__u32 reserved3[29];
 };
 
 enum sxrc_ring_flags {

@@ -110,6 +110,11 @@ static inline void vm_flags_set(struct vm_area_struct *vma, unsigned long flags)
 }
 #endif
 
+/* For a large variable that is set as it is used. Older kernels clear every one. */
+#ifndef __uninitialized
+#define __uninitialized
+#endif
+
 extern const struct ib_device_ops sxrc_compat_ops;
 
 void sxrc_crc_init(void);

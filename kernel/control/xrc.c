@@ -122,13 +122,14 @@ static bool put_kind(const struct listing *l, enum sxrc_xrc_kind kind)
 {
 	struct sxrc_device *dev = l->dev;
 	bool done;
-	int srcu;
 
 	switch (kind) {
 	case SXRC_XRC_SRQ:
-		srcu = srcu_read_lock(&sxrc_srcu);
+		local_bh_disable();
+		sxrc_readers_enter();
 		done = put_table(l, kind, &dev->srqs, put_srq);
-		srcu_read_unlock(&sxrc_srcu, srcu);
+		sxrc_readers_leave();
+		local_bh_enable();
 		return done;
 	case SXRC_XRC_TARGET:
 		mutex_lock(&dev->qps_lock);

@@ -3,11 +3,9 @@
 
 #include "mem/key.h"
 
-DEFINE_SRCU(sxrc_srcu);
-
 static struct sxrc_key *find(struct xarray *keys, u32 number)
 {
-	RCU_LOCKDEP_WARN(!srcu_read_lock_held(&sxrc_srcu), "key lookup outside a run");
+	lockdep_assert_held(this_cpu_ptr(&sxrc_readers));
 	return xa_load(keys, number >> SXRC_KEY_TAG_BITS);
 }
 
@@ -34,7 +32,7 @@ int sxrc_key_add(struct xarray *keys, struct sxrc_key *key)
 void sxrc_key_remove(struct xarray *keys, struct sxrc_key *key)
 {
 	xa_erase(keys, key->region.key >> SXRC_KEY_TAG_BITS);
-	synchronize_srcu_expedited(&sxrc_srcu);
+	sxrc_readers_wait();
 	sxrc_region_unbind(&key->region);
 }
 

@@ -2,21 +2,18 @@
 /*
  * A device's table of keys, and the locking around the regions that they open.
  *
- * The data path looks keys up under sxrc_srcu, so whoever frees one first removes
- * it and waits for a grace period. Work requests can change fast regions and MWs,
+ * The data path looks keys up as a reader, so whoever frees one first removes
+ * it and waits for the readers. Work requests can change fast regions and MWs,
  * and cannot wait: those have a lock, which a remote access holds until it is over.
  * Once an invalidation has completed, no peer is still touching the memory.
  */
 #ifndef SXRC_MEM_KEY_H
 #define SXRC_MEM_KEY_H
 
-#include <linux/srcu.h>
 #include <linux/xarray.h>
 
+#include "mem/readers.h"
 #include "mem/region.h"
-
-/* The layers above also keep XRC SRQs alive with it. */
-extern struct srcu_struct sxrc_srcu;
 
 struct sxrc_key {
 	spinlock_t turnstile;	/* held while waiting for the lock */
@@ -24,7 +21,7 @@ struct sxrc_key {
 	struct sxrc_region region;
 };
 
-/* What a QP keeps between accesses, within one hold of sxrc_srcu. */
+/* What a QP keeps between accesses, within one run. */
 struct sxrc_key_cache {
 	struct sxrc_key *recent;	/* saves looking the same key up again */
 	struct sxrc_key *locked;	/* for a remote access */
@@ -34,7 +31,7 @@ struct sxrc_key_cache {
 int sxrc_key_add(struct xarray *keys, struct sxrc_key *key);
 void sxrc_key_remove(struct xarray *keys, struct sxrc_key *key);
 
-/* These need sxrc_srcu, and bottom halves disabled. */
+/* These are for readers. */
 enum sxrc_verdict sxrc_key_access(struct xarray *keys, u32 qpn, struct sxrc_access *access,
 				  struct sxrc_span *span, struct sxrc_key_cache *cache);
 const char *sxrc_key_register(struct xarray *keys, const void *pd, const struct sxrc_send_wqe *wqe);

@@ -69,56 +69,16 @@ struct sxrc_destination sxrc_destination_find(const struct sxrc_listener *listen
 	return best;
 }
 
-/*
- * A queued packet can outlive the module, so its destructor must be the stack's own. That
- * wakes the socket's wait queue, from which this entry can be removed at any time.
- */
-static int on_room(struct wait_queue_entry *watch, unsigned int mode, int flags, void *key)
-{
-	struct sxrc_port *port = container_of(watch, struct sxrc_interface, watch)->port;
-
-	list_del_init(&watch->entry);
-	port->client->has_room(port);
-	return 0;
-}
-
-/*
- * Have the port's client told, once, when a packet leaves @path's interface and at most half
- * of SXRC_MAX_IN_TRANSIT remains. Returns whether any is there to leave. The caller holds RCU.
- */
-bool sxrc_interface_watch(struct sxrc_port *port, const struct sxrc_path *path)
-{
-	const struct sxrc_interface *found = sxrc_interface_find(port, path->netns, path->ifindex);
-	struct wait_queue_entry *watch;
-	struct wait_queue_head *queue;
-	unsigned long flags;
-
-	if (!found)
-		return false;
-
-	watch = (struct wait_queue_entry *)&found->watch;
-	queue = &found->sender->wq.wait;
-	spin_lock_irqsave(&queue->lock, flags);
-	if (list_empty(&watch->entry))
-		__add_wait_queue(queue, watch);
-	spin_unlock_irqrestore(&queue->lock, flags);
-	/* Either the last packet's destructor sees the entry, or this sees that it has gone. */
-	smp_mb();
-	/* While a destructor runs, a token byte is still counted. */
-	return sk_wmem_alloc_get(found->sender->sk) >= SKB_TRUESIZE(0);
-}
-
 int sxrc_interface_add(struct sxrc_port *port, struct net_device *ndev)
 {
 	struct sxrc_interface *interface = kzalloc(sizeof(*interface), GFP_KERNEL), *younger;
 	struct sxrc_listener *listener;
-	int err;
+	int err = -ENOMEM;
 
 	if (!interface)
 		return -ENOMEM;
-	err = sock_create_kern(dev_net(port->ndev), AF_INET, SOCK_DGRAM, IPPROTO_UDP,
-			       &interface->sender);
-	if (err)
+	interface->senders = sxrc_senders_create(port);
+	if (!interface->senders)
 		goto free;
 	listener = sxrc_listener_open(ndev);
 	if (IS_ERR(listener)) {
@@ -126,9 +86,6 @@ int sxrc_interface_add(struct sxrc_port *port, struct net_device *ndev)
 		goto release;
 	}
 
-	interface->sender->sk->sk_sndbuf = SXRC_MAX_IN_TRANSIT;
-	init_waitqueue_func_entry(&interface->watch, on_room);
-	INIT_LIST_HEAD(&interface->watch.entry);
 	interface->port = port;
 	interface->listener = listener;
 	interface->ndev = ndev;
@@ -144,7 +101,7 @@ int sxrc_interface_add(struct sxrc_port *port, struct net_device *ndev)
 	return 0;
 
 release:
-	sock_release(interface->sender);
+	sxrc_senders_destroy(interface->senders);
 free:
 	kfree(interface);
 	return err;
@@ -156,8 +113,7 @@ static void remove(struct sxrc_interface *interface)
 	list_del_rcu(&interface->listener_node);
 	sxrc_groups_suspend(interface);
 	sxrc_listener_close_if_idle(interface->listener);
-	remove_wait_queue(&interface->sender->wq.wait, &interface->watch);
-	sock_release(interface->sender);
+	sxrc_senders_destroy(interface->senders);
 	kfree(interface);
 }
 

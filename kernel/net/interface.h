@@ -9,13 +9,8 @@
 #ifndef SXRC_NET_INTERFACE_H
 #define SXRC_NET_INTERFACE_H
 
-#include <linux/sizes.h>
-
-#include "net/port.h"
+#include "net/sender.h"
 #include "net/socket.h"
-
-/* Less than a default qdisc holds, even of the smallest packets. */
-#define SXRC_MAX_IN_TRANSIT SZ_512K
 
 /* It never changes. One that moves to another namespace or VRF is replaced. */
 struct sxrc_interface {
@@ -25,12 +20,7 @@ struct sxrc_interface {
 	struct sxrc_listener *listener;
 	struct net_device *ndev;	/* no reference: this goes when that is unregistered */
 	int ifindex;
-	/*
-	 * Never bound: it counts the bytes in transit. It is in the port's namespace,
-	 * because a packet can outlive a container in the queue of the interface below.
-	 */
-	struct socket *sender;
-	struct wait_queue_entry watch;	/* in the sender's wait queue, or empty */
+	struct sxrc_sender *senders;
 };
 
 /* Where a packet belongs. */
@@ -47,11 +37,20 @@ void sxrc_interfaces_remove(struct sxrc_port *port);
 const struct sxrc_interface *sxrc_interface_of(struct sxrc_port *port,
 					       const struct net_device *ndev);
 const struct sxrc_interface *sxrc_interface_find(struct sxrc_port *port, u64 netns, int ifindex);
-bool sxrc_interface_watch(struct sxrc_port *port, const struct sxrc_path *path);
 const struct sxrc_gid *sxrc_interface_find_gid(const struct sxrc_interface *interface,
 					       const u8 *address);
 struct sxrc_destination sxrc_destination_find(const struct sxrc_listener *listener, int ifindex,
 					      const u8 *address, u32 qpn);
+
+static inline struct sxrc_sender *sxrc_interface_sender(const struct sxrc_interface *interface, u32 cpu)
+{
+	const struct net_device *ndev = interface->ndev;
+
+	/* Each may fill a queue, so there are no more of them than queues. */
+	if (!(ndev->priv_flags & IFF_NO_QUEUE))
+		cpu %= READ_ONCE(ndev->real_num_tx_queues) ?: 1;
+	return &interface->senders[cpu % sxrc_sender_count()];
+}
 
 static inline u64 sxrc_interface_netns(const struct sxrc_interface *interface)
 {

@@ -24,12 +24,17 @@ struct sxrc_gid {
 
 struct sxrc_arrival;
 struct sxrc_port;
+struct sxrc_run;
 
-/* Whoever a port works for. The first two are called in a softirq, or as in one. */
+/* Whoever a port works for. All but the last are called in a softirq, or as in one. */
 struct sxrc_port_client {
 	bool (*has_qp)(struct sxrc_port *port, u32 qpn);
-	void (*receive)(struct sxrc_port *port, const struct sxrc_arrival *arrival);
-	/* In any context, after sxrc_interface_watch(). */
+	/* What comes in one skb is received between these two, and answered in the second. */
+	struct sxrc_run *(*begin)(void);
+	void (*end)(struct sxrc_run *run);
+	void (*receive)(struct sxrc_run *run, struct sxrc_port *port,
+			const struct sxrc_arrival *arrival);
+	/* In any context, after sxrc_sender_watch(). */
 	void (*has_room)(struct sxrc_port *port);
 };
 

@@ -12,9 +12,8 @@
 struct sxrc_arrival {
 	/* The path's ifindex is zero if the port has no such GID on that interface. */
 	struct sxrc_descriptor *desc;
-	/* From the wire: what to keep in order to keep the payload, and where that starts. */
-	struct sk_buff *skb;
-	u32 offset;
+	/* It came in one block with others, and so has crossed no card on its way. */
+	bool in_block;
 	/* If this is set, only the path and the destination's QP number can be used. */
 	enum sxrc_reason flaw;
 };

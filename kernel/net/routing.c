@@ -142,12 +142,21 @@ enum sxrc_reason sxrc_route_update(struct sxrc_route *route, struct sxrc_port *p
 	route->dst = dst;
 	route->cpu = route->net ? route->cpu : raw_smp_processor_id();
 	route->net = source->listener->net;
-	route->sender = source->sender->sk;
+	route->sender = sxrc_interface_sender(source, route->cpu)->socket->sk;
 	sock_hold(route->sender);
 	route->cookie = ipv4 ? 0 : rt6_get_cookie(container_of(dst, struct rt6_info, dst));
 	route->path = *path;
 	classify(route, source, qpn);
 	return SXRC_OK;
+}
+
+/* As sxrc_sender_watch(). A route can outlast its interface for a moment. */
+bool sxrc_route_watch(const struct sxrc_route *route, struct sxrc_port *port)
+{
+	const struct sxrc_interface *source = sxrc_interface_find(port, route->path.netns,
+								  route->path.ifindex);
+
+	return source && sxrc_sender_watch(sxrc_interface_sender(source, route->cpu));
 }
 
 void sxrc_route_release(struct sxrc_route *route)

@@ -18,8 +18,7 @@ struct sxrc_route {
 	struct sxrc_path path;
 	u16 source_port;
 	u16 ip_id;
-	u32 cpu;		/* the first that looked one up; its transmit queue is used */
-	bool invites_marks;	/* the owner sets it for each descriptor */
+	u32 cpu;		/* the first that looked one up; its transmit queue and sender are used */
 	bool veth;
 	/* The peer is this same port, and this is the path as it sees it. */
 	bool local;
@@ -30,6 +29,7 @@ bool sxrc_route_has_source(const struct sxrc_interface *interface, const struct 
 enum sxrc_reason sxrc_route_update(struct sxrc_route *route, struct sxrc_port *port,
 				   const struct sxrc_path *path, u32 qpn, u32 dest_qpn);
 bool sxrc_route_leaves_port(const struct sxrc_route *route, struct sxrc_port *port, u32 qpn);
+bool sxrc_route_watch(const struct sxrc_route *route, struct sxrc_port *port);
 void sxrc_route_release(struct sxrc_route *route);
 
 #endif /* SXRC_NET_ROUTING_H */

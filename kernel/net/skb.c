@@ -15,8 +15,11 @@ struct sk_buff *sxrc_skb_alloc(u32 headroom, u32 headers, u32 length)
 	struct sk_buff *skb;
 	int err;
 
-	skb = alloc_skb_with_frags(headroom + linear, paged, PAGE_ALLOC_COSTLY_ORDER, &err,
-				   GFP_ATOMIC | __GFP_NOWARN);
+	if (paged)
+		skb = alloc_skb_with_frags(headroom + linear, paged, PAGE_ALLOC_COSTLY_ORDER, &err,
+					   GFP_ATOMIC | __GFP_NOWARN);
+	else
+		skb = alloc_skb(headroom + linear, GFP_ATOMIC | __GFP_NOWARN);
 	if (!skb)
 		return NULL;
 
@@ -27,7 +30,7 @@ struct sk_buff *sxrc_skb_alloc(u32 headroom, u32 headers, u32 length)
 	return skb;
 }
 
-/* A cursor at skb->data. The skb must have no frag_list. It takes a span for each part. */
+/* A cursor at skb->data. It takes a span for each part, and ends before any frag_list. */
 struct sxrc_cursor sxrc_skb_cursor(const struct sk_buff *skb, struct sxrc_span *spans)
 {
 	const struct skb_shared_info *shared = skb_shinfo(skb);

@@ -3,9 +3,17 @@
 #ifndef SXRC_NET_SKB_H
 #define SXRC_NET_SKB_H
 
-#include <linux/skbuff.h>
+#include <linux/netdevice.h>
 
 #include "mem/cursor.h"
+#include "wire/ip.h"
+
+/* What one skb holds, of packets that share a trip through the stack. */
+#define SXRC_MAX_BATCH_BYTES	(GSO_LEGACY_MAX_SIZE - 1 - SXRC_IPV6_SIZE - SXRC_UDP_SIZE)
+#define SXRC_MAX_BATCH_PACKETS	64U
+
+/* Unlinking a chain puts any tunnel's headers before each packet, without a check. */
+#define SXRC_CHAIN_HEADROOM	512
 
 struct sxrc_skb_view {
 	struct sxrc_span spans[1 + MAX_SKB_FRAGS];

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include <net/udp_tunnel.h>
 
+#include "net/merge.h"
 #include "net/receive.h"
 #include "net/socket.h"
 
@@ -23,6 +24,17 @@ static bool allow_reuse(struct net *net, bool allow)
 		any = true;
 	}
 	return any;
+}
+
+static bool has_listener(const struct net *net)
+{
+	struct sxrc_listener *listener;
+
+	list_for_each_entry(listener, &listeners, node) {
+		if (net_eq(listener->net, net))
+			return true;
+	}
+	return false;
 }
 
 static int bind_port(struct socket *sock, int vrf)
@@ -52,6 +64,7 @@ static int open_socket(struct sxrc_listener *listener, int family, struct socket
 		.sk_user_data = listener,
 		.encap_type = 1,
 		.encap_rcv = sxrc_udp_receive,
+		.gro_receive = sxrc_merge_receive,
 	};
 	struct socket *sock;
 	int err = sock_create_kern(listener->net, family, SOCK_DGRAM, IPPROTO_UDP, &sock);
@@ -70,6 +83,7 @@ static int open_socket(struct sxrc_listener *listener, int family, struct socket
 	setup_udp_tunnel_sock(listener->net, sock->sk, &tunnel);
 	/* Tunnels want checksums worked out for what they carry. RoCEv2 does not. */
 	inet_dec_convert_csum(sock->sk);
+	udp_allow_gso(sock->sk);
 	*result = sock;
 	return 0;
 }
@@ -96,7 +110,9 @@ struct sxrc_listener *sxrc_listener_open(struct net_device *ndev)
 
 	err = open_socket(listener, AF_INET, &listener->sockets[0]) ?:
 	      open_socket(listener, AF_INET6, &listener->sockets[1]);
-	if (err && err != -EAFNOSUPPORT) {
+	if (!err || err == -EAFNOSUPPORT)
+		err = has_listener(listener->net) ? 0 : sxrc_merge_open(listener->net);
+	if (err) {
 		sxrc_listener_close_if_idle(listener);
 		return ERR_PTR(err);
 	}
@@ -111,10 +127,13 @@ void sxrc_listener_close_if_idle(struct sxrc_listener *listener)
 	ASSERT_RTNL();
 	for (int i = 0; idle && i < ARRAY_SIZE(listener->sockets) && listener->sockets[i]; i++)
 		udp_tunnel_sock_release(listener->sockets[i]->sk);
+	if (idle && !list_empty(&listener->node)) {
+		list_del_init(&listener->node);
+		if (!has_listener(listener->net))
+			sxrc_merge_close(listener->net);
+	}
 	/* A packet may still be on its way through a socket, and this module. */
 	synchronize_net();
-	if (idle) {
-		list_del(&listener->node);
+	if (idle)
 		kfree(listener);
-	}
 }

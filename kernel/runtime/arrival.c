@@ -36,27 +36,27 @@ static enum sxrc_reason dispatch(struct sxrc_run *run, struct sxrc_device *dev,
 	else if (qp && !multicast)
 		sxrc_deliver(run, qp, arrival);
 	else if (is_hello(arrival) && !multicast)
-		sxrc_pipes_hear(dev, d);
+		sxrc_pipes_hear(dev, arrival);
 	else
 		return SXRC_REASON_NO_QP;
 	return SXRC_OK;
 }
 
-static void receive(struct sxrc_port *port, const struct sxrc_arrival *arrival)
+static void receive(struct sxrc_run *run, struct sxrc_port *port, const struct sxrc_arrival *arrival)
 {
 	struct sxrc_device *dev = sxrc_port_device(port);
-	struct sxrc_run *run = sxrc_run_begin();
 	enum sxrc_reason reason = dispatch(run, dev, arrival);
 
 	/* A damaged packet is reported as such, whatever its headers seem to say. */
-	if (reason)
+	for (u32 i = 0; reason && i < arrival->desc->packet.count; i++)
 		sxrc_report_stray(dev, arrival->desc->packet.dest_qpn, arrival->desc->path,
 				  arrival->flaw ?: reason);
-	sxrc_run_end(run);
 }
 
 const struct sxrc_port_client sxrc_arrival_client = {
 	.has_qp = has_qp,
+	.begin = sxrc_run_begin,
+	.end = sxrc_run_end,
 	.receive = receive,
 	.has_room = sxrc_room_made,
 };

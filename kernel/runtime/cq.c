@@ -43,3 +43,25 @@ bool sxrc_cq_add(struct sxrc_cq *cq, struct sxrc_cqe *cqe, bool solicited)
 	}
 	return room;
 }
+
+bool sxrc_cq_is_empty(struct sxrc_cq *cq)
+{
+	unsigned long flags;
+	bool empty;
+
+	spin_lock_irqsave(&cq->lock, flags);
+	empty = cq->ring->index == sxrc_ring_consumer(cq->ring);
+	spin_unlock_irqrestore(&cq->lock, flags);
+	return empty;
+}
+
+/* The token only passes through, from one of a program's rings to another. */
+void sxrc_cq_ask_for_nudge(struct sxrc_cq *cq, u32 token, bool wanted)
+{
+	unsigned long flags;
+
+	spin_lock_irqsave(&cq->lock, flags);
+	if (wanted || READ_ONCE(cq->ring->header->nudge) == token)
+		WRITE_ONCE(cq->ring->header->nudge, wanted ? token : 0);
+	spin_unlock_irqrestore(&cq->lock, flags);
+}

@@ -46,7 +46,7 @@ static bool enqueue(struct sxrc_delays *delays, struct list_head *list, struct s
 /* The parcel knows its QP only by number, so the QP can go at any time. */
 static void keep_back(struct sxrc_qp *qp, struct sxrc_descriptor *d, struct list_head *list, u32 ms)
 {
-	struct sxrc_parcel *parcel = sxrc_parcel_copy(d);
+	struct sxrc_parcel *parcel = sxrc_parcel_make(d);
 
 	if (parcel) {
 		parcel->judged = true;

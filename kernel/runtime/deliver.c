@@ -64,11 +64,13 @@ void sxrc_deliver(struct sxrc_run *run, struct sxrc_qp *qp, const struct sxrc_ar
 		return;
 	}
 
-	parcel = sxrc_parcel_make(arrival);
-	if (parcel)
-		sxrc_inbox_add(run, qp, parcel);
-	else
+	parcel = sxrc_parcel_make(arrival->desc);
+	if (!parcel) {
 		sxrc_report_stray(qp->dev, qp->engine.qpn, arrival->desc->path, SXRC_REASON_NO_MEMORY);
+		return;
+	}
+	parcel->flaw = arrival->flaw;
+	sxrc_inbox_add(run, qp, parcel);
 }
 
 int sxrc_deliver_inbox(struct sxrc_qp *qp, int quota)
@@ -85,7 +87,6 @@ int sxrc_deliver_inbox(struct sxrc_qp *qp, int quota)
 		};
 
 		packets += d.packet.count;
-		sxrc_cursor_skip(&d.payload, parcel->offset);
 		receive(qp, &d, parcel->flaw, parcel->judged);
 		sxrc_parcel_free(parcel);
 	}

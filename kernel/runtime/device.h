@@ -39,7 +39,7 @@ struct sxrc_device {
 	atomic_t in_use[SXRC_NUM_RESOURCES];
 	atomic_t dm_pages;		/* of device memory, in use */
 
-	/* By number. QPs and AHs are read under RCU, the others under sxrc_srcu. */
+	/* By number. QPs and AHs are read under RCU, the others as mem/readers.h says. */
 	struct xarray qps;
 	struct xarray ahs;
 	struct xarray srqs;

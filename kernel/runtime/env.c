@@ -79,7 +79,7 @@ bool sxrc_env_complete_send(struct sxrc_engine *e, struct sxrc_cqe *cqe)
 	sxrc_ring_consume(qp->sq, ++qp->sq_released);
 	if (!cqe)
 		return true;
-	sxrc_cork_completed(&qp->schedule.cork);
+	qp->schedule.cork.completed = true;
 	return complete_on(qp, qp->send_cq, cqe, false);
 }
 
@@ -186,6 +186,21 @@ bool sxrc_env_has_arrivals(struct sxrc_engine *e)
 int sxrc_env_drain_inbox(struct sxrc_engine *e, int quota)
 {
 	return sxrc_deliver_inbox(sxrc_engine_qp(e), quota);
+}
+
+bool sxrc_env_has_completions(struct sxrc_engine *e)
+{
+	return !sxrc_cq_is_empty(sxrc_engine_qp(e)->send_cq);
+}
+
+void sxrc_env_ask_for_nudge(struct sxrc_engine *e, bool wanted)
+{
+	struct sxrc_qp *qp = sxrc_engine_qp(e);
+	u32 token = READ_ONCE(qp->sq->header->nudge);
+
+	sxrc_cq_ask_for_nudge(qp->send_cq, token, wanted);
+	if (qp->recv_cq && qp->recv_cq != qp->send_cq)
+		sxrc_cq_ask_for_nudge(qp->recv_cq, token, wanted);
 }
 
 bool sxrc_env_link_is_full(struct sxrc_engine *e)

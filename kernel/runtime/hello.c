@@ -66,7 +66,7 @@ bool sxrc_hello_ask(struct sxrc_pipe *pipe, struct sxrc_packet *p, u32 features,
 /* @p, a HELLO or a reply, has come from the pipe's peer, or claims to. */
 void sxrc_hello_hear(struct sxrc_pipe *pipe, const struct sxrc_packet *p)
 {
-	if (p->opcode == SXRC_HELLO && p->features != pipe->notice.features)
+	if (p->opcode == SXRC_HELLO && (p->features ^ pipe->notice.features) & ~SXRC_FEATURE_BLOCKS)
 		sxrc_hello_doubt(pipe);
 	if (p->opcode == SXRC_HELLO_REPLY && pipe->hello.asked_at && p->nonce == pipe->hello.nonce)
 		conclude(pipe, p->features);

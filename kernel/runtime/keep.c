@@ -18,8 +18,7 @@ struct sxrc_early *sxrc_env_keep(struct sxrc_engine *e, const struct sxrc_descri
 
 	if (qp->held_bytes >= MAX_QP_BYTES || atomic_read(&qp->dev->held_bytes) >= MAX_DEVICE_BYTES)
 		return NULL;
-	/* A copy, since the skb may be a large batch, or pin a NIC's pages. */
-	parcel = sxrc_parcel_copy(d);
+	parcel = sxrc_parcel_make(d);
 	if (!parcel)
 		return NULL;
 

@@ -23,13 +23,26 @@ static bool send_local(struct sxrc_qp *qp, struct sxrc_descriptor *d)
 	return true;
 }
 
+/* A block is cheapest, but is plain RoCEv2 no more if something has to segment it. */
+static enum sxrc_form choose_form(const struct sxrc_qp *qp, const struct sxrc_share *share)
+{
+	enum sxrc_gso mode = READ_ONCE(qp->dev->port.gso);
+
+	if (mode == SXRC_GSO_OFF || (mode == SXRC_GSO_AUTO && share->own))
+		return SXRC_FORM_SINGLE;
+	if (mode == SXRC_GSO_ON || (qp->route.veth && sxrc_peer_has(share, SXRC_FEATURE_BLOCKS)))
+		return SXRC_FORM_BLOCK;
+	return SXRC_FORM_CHAIN;
+}
+
 static enum sxrc_reason send_by_wire(struct sxrc_qp *qp, struct sxrc_descriptor *d)
 {
 	struct sxrc_share *share = d->share;
-	enum sxrc_reason reason;
+	enum sxrc_reason reason = sxrc_udp_send(&qp->owner->batch, &qp->route, d, (struct sxrc_manner) {
+		.form = choose_form(qp, share),
+		.invites_marks = share->pipe && sxrc_pipe_wants_marks(d),
+	});
 
-	qp->route.invites_marks = share->pipe && sxrc_pipe_wants_marks(d);
-	reason = sxrc_udp_send(&qp->owner->batch, &qp->dev->port, &qp->route, d);
 	if (share->pipe && sxrc_hello_is_due(&sxrc_pipe_of(share)->hello, qp->engine.now) &&
 	    !share->own && !reason && !d->more)
 		sxrc_pipes_ask(qp, d);

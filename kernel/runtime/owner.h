@@ -41,7 +41,6 @@ struct sxrc_run {
 	local_lock_t lock;		/* on PREEMPT_RT, keeps the CPU's other tasks out */
 	struct task_struct *task;	/* that holds it */
 	int depth;			/* more than 1 when transmit re-enters our receive path */
-	int srcu_index;
 	u64 now;
 	struct sxrc_turns turns;
 	struct sxrc_batch batch;	/* flushed at the end of each turn */

@@ -65,7 +65,7 @@ static void start(struct sxrc_qp *qp, struct sxrc_pages *pages, const struct sxr
 	struct sxrc_pager *pager = &qp->pager;
 	u32 delay = sxrc_faults_exist(&qp->dev->faults) ? sxrc_faults_page_delay(qp) : 0;
 
-	/* Its MR lets go only after an SRCU grace period. */
+	/* Its MR lets go only once this run has ended. */
 	kref_get(&pages->ref);
 	pager->pages = pages;
 	pager->fault = *fault;

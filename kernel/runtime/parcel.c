@@ -14,36 +14,16 @@ static struct sk_buff *copy_payload(const struct sxrc_descriptor *d)
 	return skb;
 }
 
-/* Takes over @skb, which is NULL if memory is short. */
-static struct sxrc_parcel *wrap(const struct sxrc_descriptor *d, struct sk_buff *skb)
+/* Returns NULL if memory is short. */
+struct sxrc_parcel *sxrc_parcel_make(const struct sxrc_descriptor *d)
 {
+	struct sk_buff *skb = copy_payload(d);
 	struct sxrc_parcel *parcel = skb ? kmalloc(sizeof(*parcel), GFP_ATOMIC | __GFP_NOWARN) : NULL;
 
 	if (parcel)
 		*parcel = (struct sxrc_parcel) { .packet = d->packet, .path = *d->path, .skb = skb };
 	else
 		consume_skb(skb);
-	return parcel;
-}
-
-/* Both return NULL if memory is short. */
-struct sxrc_parcel *sxrc_parcel_copy(const struct sxrc_descriptor *d)
-{
-	return wrap(d, copy_payload(d));
-}
-
-struct sxrc_parcel *sxrc_parcel_make(const struct sxrc_arrival *arrival)
-{
-	struct sxrc_parcel *parcel;
-
-	if (!arrival->skb)
-		return sxrc_parcel_copy(arrival->desc);
-
-	parcel = wrap(arrival->desc, skb_get(arrival->skb));
-	if (parcel) {
-		parcel->offset = arrival->offset;
-		parcel->flaw = arrival->flaw;
-	}
 	return parcel;
 }
 

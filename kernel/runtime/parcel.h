@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
 /*
  * A descriptor only borrows its payload. One that has to wait, in an inbox, a hold
- * or for a fault rule, becomes a parcel, which keeps the skb that it came in, or a copy.
+ * or for a fault rule, becomes a parcel, which has a copy. The skb that it came in may be
+ * a large batch, or pin a NIC's pages.
  */
 #ifndef SXRC_RUNTIME_PARCEL_H
 #define SXRC_RUNTIME_PARCEL_H
@@ -17,7 +18,6 @@ struct sxrc_parcel {
 	struct sxrc_packet packet;
 	struct sxrc_path path;
 	struct sk_buff *skb;
-	u32 offset;
 	enum sxrc_reason flaw;
 
 	/* Set once fault rules have seen it, so that they do not again. */
@@ -26,8 +26,7 @@ struct sxrc_parcel {
 	ktime_t due;
 };
 
-struct sxrc_parcel *sxrc_parcel_make(const struct sxrc_arrival *arrival);
-struct sxrc_parcel *sxrc_parcel_copy(const struct sxrc_descriptor *d);
+struct sxrc_parcel *sxrc_parcel_make(const struct sxrc_descriptor *d);
 void sxrc_parcel_free(struct sxrc_parcel *parcel);
 
 /* The memory that it holds on to. */

@@ -196,16 +196,26 @@ static u32 own_features(const struct sxrc_device *dev)
 	return sxrc_hello_features(READ_ONCE(dev->go_back_n));
 }
 
-/* It has a route and a batch of its own, as it belongs to no QP. */
+/*
+ * It has a route and a batch of its own, as it belongs to no QP. Out of a veth, a HELLO goes
+ * twice in one block, for the peer to say whether that arrives whole.
+ */
 static void send_hello(struct sxrc_device *dev, const struct sxrc_path *path, struct sxrc_packet p)
 {
+	struct sxrc_manner manner = { .form = SXRC_FORM_BLOCK };
 	struct sxrc_descriptor d = { .packet = p, .path = path };
 	struct sxrc_batch batch = {};
 	struct sxrc_route route = {};
 
 	if (!sxrc_route_update(&route, &dev->port, path, SXRC_HELLO_QPN, SXRC_HELLO_QPN) &&
-	    !sxrc_udp_is_congested(&route))
-		sxrc_udp_send(&batch, &dev->port, &route, &d);
+	    !sxrc_udp_is_congested(&route)) {
+		d.more = p.opcode == SXRC_HELLO && route.veth &&
+			 READ_ONCE(dev->port.gso) == SXRC_GSO_AUTO;
+		if (d.more)
+			sxrc_udp_send(&batch, &route, &d, manner);
+		d.more = false;
+		sxrc_udp_send(&batch, &route, &d, manner);
+	}
 	sxrc_route_release(&route);
 }
 
@@ -230,8 +240,10 @@ void sxrc_pipes_init(struct sxrc_device *dev)
 	ratelimit_set_flags(&dev->hello_replies, RATELIMIT_MSG_ON_RELEASE);
 }
 
-void sxrc_pipes_hear(struct sxrc_device *dev, const struct sxrc_descriptor *d)
+void sxrc_pipes_hear(struct sxrc_device *dev, const struct sxrc_arrival *arrival)
 {
+	u32 features = own_features(dev) | (arrival->in_block ? SXRC_FEATURE_BLOCKS : 0);
+	const struct sxrc_descriptor *d = arrival->desc;
 	struct sxrc_path back = *d->path;
 	struct ends key = key_of(d->path);
 	struct rb_node *node;
@@ -250,5 +262,5 @@ void sxrc_pipes_hear(struct sxrc_device *dev, const struct sxrc_descriptor *d)
 	if (d->packet.opcode != SXRC_HELLO || !__ratelimit(&dev->hello_replies))
 		return;
 	sxrc_path_for_reply(&back);
-	send_hello(dev, &back, sxrc_hello_reply(&d->packet, own_features(dev)));
+	send_hello(dev, &back, sxrc_hello_reply(&d->packet, features));
 }

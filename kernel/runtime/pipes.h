@@ -6,6 +6,7 @@
 #ifndef SXRC_RUNTIME_PIPES_H
 #define SXRC_RUNTIME_PIPES_H
 
+#include "net/receive.h"
 #include "runtime/owner.h"
 #include "runtime/pipe.h"
 
@@ -13,8 +14,8 @@ void sxrc_pipes_init(struct sxrc_device *dev);
 
 /* In the QP's turn, after it has sent @d by the wire, if a HELLO is due. */
 void sxrc_pipes_ask(struct sxrc_qp *qp, const struct sxrc_descriptor *d);
-/* In a run. @d is a HELLO or its reply. */
-void sxrc_pipes_hear(struct sxrc_device *dev, const struct sxrc_descriptor *d);
+/* In a run. It is a HELLO or a reply. */
+void sxrc_pipes_hear(struct sxrc_device *dev, const struct sxrc_arrival *arrival);
 
 /* What the pipe of a stopped or owned QP has learnt. */
 struct sxrc_pipe_figures {

@@ -53,7 +53,7 @@ bool sxrc_room_await(struct sxrc_qp *qp)
 	if (list_empty(&qp->room_node))
 		list_add_tail(&qp->room_node, &room->waiting);
 	spin_unlock(&room->lock);
-	return sxrc_interface_watch(&qp->dev->port, &qp->route.path);
+	return sxrc_route_watch(&qp->route, &qp->dev->port);
 }
 
 /* The QP is being retired. */

@@ -36,7 +36,7 @@ static void give_turn(struct sxrc_run *run, struct sxrc_qp *qp)
 		atomic_or(SXRC_WAKE_OTHER, &qp->wakes);
 	if (run->batch.skb)
 		sxrc_udp_flush(&run->batch, &qp->route);
-	/* Only sxrc_srcu keeps that key alive, and the next turn may be in another run. */
+	/* Only this run keeps that key alive, and the next turn may be in another run. */
 	qp->keys.recent = NULL;
 	sxrc_pages_return();
 	sxrc_qp_leave(qp);
@@ -62,8 +62,8 @@ struct sxrc_run *sxrc_run_begin(void) __acquires(RCU)
 	if (READ_ONCE(run->task) != current) {
 		local_lock_nested_bh(&runs.lock);
 		WRITE_ONCE(run->task, current);
-		run->srcu_index = srcu_read_lock(&sxrc_srcu);
-		__release(&sxrc_srcu);
+		sxrc_readers_enter();
+		__release(this_cpu_ptr(&sxrc_readers));
 		run->turns.budget = SXRC_RUN_BUDGET;
 		run->now = ktime_get_ns();
 	}
@@ -87,8 +87,8 @@ void sxrc_run_end(struct sxrc_run *run) __releases(RCU)
 	/* Within another run's transmit, the turns are left to that one. */
 	if (run->depth == 1) {
 		give_turns(run);
-		__acquire(&sxrc_srcu);
-		srcu_read_unlock(&sxrc_srcu, run->srcu_index);
+		__acquire(this_cpu_ptr(&sxrc_readers));
+		sxrc_readers_leave();
 	}
 	if (!--run->depth) {
 		WRITE_ONCE(run->task, NULL);

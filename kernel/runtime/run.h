@@ -2,7 +2,7 @@
 /*
  * Runs, and all that starts one. A run gives turns to the QPs that it has claimed,
  * until they are waiting or its budget is spent; a worker continues from there. It
- * has bottom halves disabled, and holds RCU and sxrc_srcu.
+ * has bottom halves disabled, and holds RCU and the CPU's reader lock.
  *
  *	a program's doorbell	runs the QP in its system call
  *	a kernel user's post	wakes a worker: it may come with interrupts off

@@ -149,15 +149,27 @@ static u64 serve(struct sxrc_schedule *s, struct sxrc_engine *e, struct sxrc_tur
 	return sxrc_env_await_link(e) ? e->now + LINK_WATCHDOG : max(s->refused_until, e->now + REFUSAL_PAUSE);
 }
 
-/* Returns until when the QP is to let its program go on posting, if at all. */
-static u64 cork(struct sxrc_schedule *s, struct sxrc_engine *e)
+/* Returns whether the QP is to let its program go on posting. */
+static bool is_corked(struct sxrc_schedule *s, struct sxrc_engine *e, u32 wakes)
 {
-	u64 pause = sxrc_cork_time(&s->cork, s->sq->index, e->now);
+	struct sxrc_cork *cork = &s->cork;
 
-	if (!pause)
-		return SXRC_NEVER;
+	if (cork->until) {
+		/* The timer may be an earlier cork's. */
+		if (wakes == SXRC_WAKE_TIMER && e->now < min(cork->until, sxrc_engine_deadline(e)))
+			return true;
+		cork->until = 0;
+		sxrc_env_ask_for_nudge(e, false);
+		return false;
+	}
+
+	if (wakes != SXRC_WAKE_DOORBELL || s->wait != SXRC_WAIT_POST ||
+	    !sxrc_cork_try(cork, s->sq->index, cork->completed && sxrc_env_has_completions(e),
+			   e->now))
+		return false;
 	s->wait = SXRC_WAIT_TIME;
-	return e->now + pause;
+	sxrc_env_ask_for_nudge(e, true);
+	return true;
 }
 
 /*
@@ -184,17 +196,14 @@ static void set_timer(struct sxrc_schedule *s, struct sxrc_engine *e, u64 time)
 bool sxrc_take_turn(struct sxrc_schedule *s, struct sxrc_engine *e, struct sxrc_turns *turns,
 		    u32 wakes)
 {
-	u64 pause_until = SXRC_NEVER;
+	u64 pause_until;
 
 	if (wakes & SXRC_WAKE_TIMER)
 		s->timer_at = SXRC_NEVER;
 	if (wakes & SXRC_WAKE_PAGE)
 		sxrc_stall_resume(e);
 
-	if (wakes == SXRC_WAKE_DOORBELL && s->wait == SXRC_WAIT_POST)
-		pause_until = cork(s, e);
-	if (pause_until == SXRC_NEVER)
-		pause_until = serve(s, e, turns);
+	pause_until = is_corked(s, e, wakes) ? s->cork.until : serve(s, e, turns);
 
 	if (s->wait != SXRC_WAIT_POST)
 		ask_for_doorbells(s, e);

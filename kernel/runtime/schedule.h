@@ -67,6 +67,10 @@ bool sxrc_take_turn(struct sxrc_schedule *s, struct sxrc_engine *e, struct sxrc_
 bool sxrc_env_has_arrivals(struct sxrc_engine *e);
 /* Give the engine packets from the inbox until @quota is reached. Returns how many. */
 int sxrc_env_drain_inbox(struct sxrc_engine *e, int quota);
+/* Whether the send queue's CQ has completions that the program has yet to poll. */
+bool sxrc_env_has_completions(struct sxrc_engine *e);
+/* Have the program ring the doorbell when it finds a CQ of the QP's empty, or no longer. */
+void sxrc_env_ask_for_nudge(struct sxrc_engine *e, bool wanted);
 bool sxrc_env_link_is_full(struct sxrc_engine *e);
 /* Have the QP woken when the link has room. Returns false if nothing of ours is queued there. */
 bool sxrc_env_await_link(struct sxrc_engine *e);

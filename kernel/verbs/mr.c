@@ -267,7 +267,7 @@ static struct ib_mr *sxrc_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 start
 	if (!err)
 		err = suspend(&call, mr);
 	if (!err) {
-		synchronize_srcu_expedited(&sxrc_srcu);
+		sxrc_readers_wait();
 		if (user.pages || user.on_demand)
 			exchange_pages(mr, &user);
 		set_access(mr, flags & IB_MR_REREG_TRANS ? iova : ibmr->iova, access);

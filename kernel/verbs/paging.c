@@ -26,16 +26,16 @@ void sxrc_paging_advertise(struct ib_device_attr *attr)
 /* Check @access as a work request's would be. On success, the caller must put @span's pages. */
 static int find_region(struct sxrc_call *call, struct sxrc_access *access, struct sxrc_span *span)
 {
-	int index = srcu_read_lock(&sxrc_srcu);
 	struct sxrc_key_cache cache = {};
 	enum sxrc_verdict verdict;
 
 	local_bh_disable();
+	sxrc_readers_enter();
 	verdict = sxrc_key_access(&call->dev->keys, 0, access, span, &cache);
-	local_bh_enable();
 	if (verdict == SXRC_ON_DEMAND)
 		kref_get(&sxrc_pages_of(span->pages)->ref);
-	srcu_read_unlock(&sxrc_srcu, index);
+	sxrc_readers_leave();
+	local_bh_enable();
 
 	/* As the manual page of ibv_advise_mr() has them. */
 	switch (verdict) {
@@ -119,13 +119,15 @@ static int put_statistics(struct sk_buff *skb, const struct sxrc_pages *pages)
 static int sxrc_fill_stat_mr_entry(struct sk_buff *skb, struct ib_mr *ibmr)
 {
 	const struct sxrc_region *region = sxrc_mr_region(ibmr);
-	int index = srcu_read_lock(&sxrc_srcu);
 	int err = 0;
 
+	local_bh_disable();
+	sxrc_readers_enter();
 	/* Pairs with sxrc_region_resume(): a re-registration may be replacing the pages. */
 	if (smp_load_acquire(&region->valid) && region->mapping.on_demand)
 		err = put_statistics(skb, sxrc_pages_of(region->mapping.pages));
-	srcu_read_unlock(&sxrc_srcu, index);
+	sxrc_readers_leave();
+	local_bh_enable();
 	return err;
 }
 

@@ -71,7 +71,7 @@ static int sxrc_destroy_srq(struct ib_srq *ibsrq, struct ib_udata *udata)
 		sxrc_note_gone(dev, SXRC_GONE_SRQ, ibsrq->ext.xrc.srq_num,
 			       to_sxrc_pd(ibsrq->pd)->user, false);
 		xa_erase(&dev->srqs, ibsrq->ext.xrc.srq_num);
-		synchronize_srcu_expedited(&sxrc_srcu);
+		sxrc_readers_wait();
 		trace_sxrc_destroy(dev, 0, ibsrq->ext.xrc.srq_num);
 	}
 	sxrc_ring_destroy(srq->ring);

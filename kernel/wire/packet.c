@@ -211,3 +211,23 @@ void sxrc_packet_slice(struct sxrc_packet *p, u32 skip, u32 count)
 	p->solicited &= end;
 	p->ack_request &= end;
 }
+
+/*
+ * Add a single packet to a burst, if it is the next of the same message and not its last,
+ * whose opcode and headers would change the burst's. Returns whether it was added.
+ */
+bool sxrc_packet_append(struct sxrc_packet *burst, const struct sxrc_packet *p)
+{
+	if (sxrc_packet_has(burst, SXRC_LAST) || burst->ack_request || !p->length ||
+	    p->opcode != sxrc_opcode_part(burst->opcode, false, false) ||
+	    p->psn != ((burst->psn + burst->count) & SXRC_24_BITS) ||
+	    p->length * burst->count != burst->length || p->length % 4 ||
+	    p->dest_qpn != burst->dest_qpn || p->pkey != burst->pkey || p->srqn != burst->srqn)
+		return false;
+
+	burst->mtu = p->length;
+	burst->length += p->length;
+	burst->count++;
+	burst->ack_request = p->ack_request;
+	return true;
+}

@@ -25,6 +25,7 @@
 enum sxrc_feature {
 	SXRC_FEATURE_SELECTIVE	= BIT(0),
 	SXRC_FEATURE_ECN	= BIT(1),
+	SXRC_FEATURE_BLOCKS	= BIT(2),	/* only in the reply to a HELLO that came in one */
 };
 
 /* The AETH's syndrome: a kind in the top bits, and a code in the low five. */
@@ -151,6 +152,7 @@ static inline s32 sxrc_psn_distance(u32 psn, u32 base)
 
 int sxrc_packet_parse(struct sxrc_packet *p, const u8 *headers, u32 size);
 void sxrc_packet_build(const struct sxrc_packet *p, u8 *headers);
+bool sxrc_packet_append(struct sxrc_packet *burst, const struct sxrc_packet *p);
 void sxrc_packet_slice(struct sxrc_packet *p, u32 skip, u32 count);
 
 /* The bytes that a burst takes on the wire, counting from BTH through ICRC. */

@@ -22,9 +22,15 @@ test_xrc() {
 
 # A list of requests shares one trip through the stack, and comes out as plain packets.
 test_small_messages() {
-	capture_start small
-	perftest ib_write_bw XRC 61 120 -l 40 -Q 40
-	capture_stop
-	check_capture small --opcodes aa b1 --batched 100
-	assert_eq "$(counter "$SERVER_DEV" rx_write_requests)" 120 'the WRITEs executed'
+	local mode
+
+	for mode in auto on; do
+		client sxrc set "$CLIENT_DEV" gso "$mode"
+		capture_start "$mode"
+		perftest ib_write_bw XRC 61 120 -l 40 -Q 40
+		capture_stop
+	done
+	check_capture auto --opcodes aa b1
+	check_capture on --opcodes aa b1 --checksummed 100
+	assert_eq "$(counter "$SERVER_DEV" rx_write_requests)" 240 'the WRITEs executed'
 }

@@ -81,6 +81,21 @@ assert_no_retransmission() {
 	fail "$resent packets were sent again on a clean link: $(rdma statistic show link)"
 }
 
+# A card's habits: it takes single packets, and merges what it receives. A veth passes what it
+# need not segment around GRO, so TCP's segmentation offload is off too.
+behave_like_a_card() {
+	local features=(tso off tx-udp-segmentation off tx-gso-list off gro on)
+
+	expect_retransmissions # its ring of 256 packets can overflow
+	server ethtool -K "$SERVER_IF" "${features[@]}"
+	client ethtool -K "$CLIENT_IF" "${features[@]}"
+}
+
+# stack_trips server|client InDelivers|OutRequests: how many skbs IP has handled there.
+stack_trips() {
+	"$1" nstat -asz "Ip$2" "Ip6$2" | awk '{ sum += $2 } END { print sum }'
+}
+
 # Make the veth carry single packets, for captures and for loss.
 single_packets() {
 	server ethtool -K "$SERVER_IF" tx off >/dev/null

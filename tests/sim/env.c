@@ -74,7 +74,7 @@ bool sxrc_env_complete_send(struct sxrc_engine *e, struct sxrc_cqe *cqe)
 	CHECK(qp->freed != qp->sq.index);
 	qp->freed++;
 	if (cqe)
-		sxrc_cork_completed(&qp->schedule.cork);
+		qp->schedule.cork.completed = true;
 	return !cqe || complete(&qp->cq, "request", cqe, false);
 }
 

@@ -26,6 +26,17 @@ int sxrc_env_drain_inbox(struct sxrc_engine *e, int quota)
 	return received;
 }
 
+bool sxrc_env_has_completions(struct sxrc_engine *e)
+{
+	return qp_of(e)->cq.consumer != qp_of(e)->cq.producer;
+}
+
+/* A program may poll at once, or never. */
+void sxrc_env_ask_for_nudge(struct sxrc_engine *e, bool wanted)
+{
+	qp_of(e)->ringing |= wanted && chance(30);
+}
+
 bool sxrc_env_link_is_full(struct sxrc_engine *e)
 {
 	(void)e;

@@ -97,8 +97,8 @@ const struct command set_command = {
 	"\n"
 	"  loopback  how packets travel between two QPs of this device: by one copy,\n"
 	"            or as real packets that tcpdump sees on lo\n"
-	"  gso       whether packets go through the network stack in batches;\n"
-	"            auto means only out of a veth\n"
+	"  gso       whether packets go through the network stack in batches: auto,\n"
+	"            as any peer accepts; on, as blocks that a card may segment; or off\n"
 	"  recovery  whether a loss costs one packet, with peers that can do that too,\n"
 	"            or all that follows it, as on an adapter\n"
 };

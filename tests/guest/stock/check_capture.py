@@ -49,10 +49,10 @@ def problems(packets: list[Packet], arguments: argparse.Namespace) -> list[str]:
         if bth.opcode not in XRC_OPCODES and (bth.opcode, bth.dqpn) not in BESIDE_TRAFFIC:
             found.append(f"packet {number} has opcode {bth.opcode:#x}, which is not XRC")
 
-    # Only segmentation gives a RoCEv2 packet a UDP checksum.
-    batched = sum(packet[UDP].chksum != 0 for packet in packets)
-    if batched < arguments.batched:
-        found.append(f"only {batched} packets come from batches")
+    # Only the segmentation of a block gives a RoCEv2 packet a UDP checksum.
+    checksummed = sum(packet[UDP].chksum != 0 for packet in packets)
+    if checksummed < arguments.checksummed or (checksummed and not arguments.checksummed):
+        found.append(f"{checksummed} packets have a UDP checksum")
 
     print(", ".join(f"{count} of {opcode:#x}" for opcode, count in sorted(seen.items())))
     return found + [f"no packet has opcode {opcode:#x}"
@@ -65,11 +65,11 @@ def main() -> int:
     parser.add_argument("--ipv6", action="store_true", help="expect IPv6, not IPv4")
     parser.add_argument("--opcodes", nargs="+", required=True, type=lambda text: int(text, 16),
                         help="opcodes that must occur, in hexadecimal")
-    parser.add_argument("--batched", type=int, default=0,
-                        help="at least this many packets must come from GSO batches")
+    parser.add_argument("--checksummed", type=int, default=0,
+                        help="at least this many must have a UDP checksum; otherwise none may")
     arguments = parser.parse_args()
 
-    found = problems(rdpcap(arguments.capture), arguments)
+    found = problems([packet for packet in rdpcap(arguments.capture) if BTH in packet], arguments)
     for problem in found[:20]:
         print(problem)
     return 1 if found else 0

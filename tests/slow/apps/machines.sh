@@ -6,11 +6,12 @@
 on host
 time_limit 900
 
-# boot ROLE KERNEL LISTEN LAST-BYTE-OF-MAC WORK
+# boot ROLE KERNEL LISTEN LAST-BYTE-OF-MAC WORK [NIC]
 boot() {
 	exec sxrc-run --bare --kernel "$2" --timeout 0 \
 		--qemu "-netdev stream,id=cable,server=$3,addr.type=unix,addr.path=cable" \
-		--qemu "-device virtio-net-pci,netdev=cable,romfile=,mac=02:00:00:00:00:$4" \
+		--qemu "-object filter-dump,id=tap,netdev=cable,file=$1.pcap" \
+		--qemu "-device ${6:-virtio-net-pci},netdev=cable,romfile=,mac=02:00:00:00:00:$4" \
 		-- "$TOP/tests/slow/apps/lib/machine" "$1" "$5" &>"$TEST_DIR/$1.log"
 }
 
@@ -23,7 +24,7 @@ stop_guests() {
 	tail -n 30 "$TEST_DIR"/*.log
 }
 
-# on_two_guests WORK
+# on_two_guests WORK [CLIENT-NIC]
 on_two_guests() {
 	defer stop_guests
 	boot server 6.12 on 01 "$1" &
@@ -31,7 +32,7 @@ on_two_guests() {
 		kill -0 $! || fail "the server's guest did not start"
 		sleep 0.2
 	done
-	boot client 6.1 off 02 "$1" &
+	boot client 6.1 off 02 "$@" &
 	wait -n
 	wait -n
 	assert_match "$(<"$TEST_DIR/server.log")" 'the server has passed'
@@ -45,4 +46,10 @@ test_two_guests() {
 # RDS, SMC-R, SRP and iSER, with loss.
 test_kernel_users() {
 	on_two_guests kernel_users
+}
+
+# What a card puts on the cable is plain RoCEv2, whatever it offloads.
+test_cable() {
+	on_two_guests offloads e1000e
+	/usr/bin/python3 "$TOP/tests/guest/stock/check_capture.py" server.pcap --opcodes a1 b1
 }

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 
-BENCH_PROGRAMS := $(BUILD)/tests/bench_cost $(BUILD)/tests/bench_scale
+BENCH_PROGRAMS := $(addprefix $(BUILD)/tests/bench_,control cost scale)
 TEST_PROGRAMS += $(BENCH_PROGRAMS)
 
 $(BENCH_PROGRAMS): $(BUILD)/tests/bench_%: $(BUILD)/obj/tests/slow/bench/%.o \
@@ -28,7 +28,11 @@ cost:
 	@cat $(BUILD)/results/$(or $(K),6.12)/cost/*/rows
 
 bench:
+ifdef DEVICE
+	@tests/slow/bench/native "$$DEVICE" "$${GID:-1}"
+else
 	@scripts/need build guest test bench
 	@tests/run -k $(or $(K),6.12) -r --memory=4G -s bench $(or $(RUN_PATTERNS),speed)
 	@tests/slow/bench/report $(BUILD)/bench-$(or $(K),6.12).svg \
 		$$(find $(BUILD)/results/$(or $(K),6.12)/speed -name samples)
+endif

@@ -14,14 +14,9 @@ declare -gA TITLES=(
 	[read]='64 KiB read'
 )
 
-# A card's habits: it segments no UDP, and merges what it receives.
-behave_like_a_card() {
-	server ethtool -K "$SERVER_IF" tx-udp-segmentation off gro on
-	client ethtool -K "$CLIENT_IF" tx-udp-segmentation off gro on
-	[[ $DEVICE_TYPE == sxrc ]] || return 0
-	# The default on any interface but a veth.
-	server sxrc set "$SERVER_DEV" gso off
-	client sxrc set "$CLIENT_DEV" gso off
+print_row() {
+	awk -v title="$1" -v sxrc="$2" -v rxe="$3" -v tcp="$4" 'BEGIN {
+		printf "| %s | %d | %d | %s | %.1f× |\n", title, sxrc, rxe, tcp, rxe / sxrc }'
 }
 
 # count LINK TOPOLOGY PREPARATION WORK...
@@ -40,9 +35,8 @@ count() {
 		topology_remove
 	done
 	for work in "${@:4}"; do
-		awk -v title="$1, ${TITLES[$work]}" -v sxrc="${cost[sxrc $work]}" \
-			-v rxe="${cost[rxe $work]}" -v tcp="${cost[tcp $work]-}" 'BEGIN {
-			printf "| %s | %d | %d | %s | %.1f× |\n", title, sxrc, rxe, tcp, rxe / sxrc }'
+		print_row "$1, ${TITLES[$work]}" "${cost[sxrc $work]}" "${cost[rxe $work]}" \
+			"${cost[tcp $work]-}"
 	done >"$TEST_DIR/rows"
 }
 
@@ -71,4 +65,26 @@ test_veth() {
 
 test_wire_like_a_card() {
 	count Card veth+mtu=1500 behave_like_a_card write read
+}
+
+# The clock also counts the time for which a verb sleeps.
+test_with_many_objects() {
+	local titles=('Register and deregister' 'Connect and destroy a QP' 'Exit with a region and a QP')
+	local objects i rxe sxrc
+
+	allow_kernel_log 'speed is unknown'
+	for DEVICE_TYPE in rxe sxrc; do
+		topology one
+		for objects in 1000 10000; do
+			bench_control "$objects" >"$DEVICE_TYPE-$objects"
+		done
+		topology_remove
+	done
+	for objects in 1000 10000; do
+		read -ra rxe <"rxe-$objects"
+		read -ra sxrc <"sxrc-$objects"
+		for i in 0 1 2; do
+			print_row "${titles[i]}, each of $objects" "${sxrc[i]}" "${rxe[i]}" ''
+		done
+	done >"$TEST_DIR/rows"
 }

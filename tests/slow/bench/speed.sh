@@ -4,55 +4,12 @@
 # Measurements, not tests: each appends 'LINK FIGURE DRIVER VALUE' lines to its
 # samples file, and tests/slow/bench/report takes the medians.
 
+. "$TOP/tests/slow/bench/figures"
+
 on none
 time_limit 1800
 
-RUNS=5
 SCALE_RUNS=3
-
-sample() {
-	[[ $3 =~ ^[0-9]+(\.[0-9]+)?$ ]] || fail "no figure for $1 in: $(<client.out)"
-	echo "$LINK $1 $2 $3" | tee -a "$TEST_DIR/samples"
-}
-
-# perftest FIGURE COLUMN ITERATIONS PROGRAM ARGUMENT...
-# ITERATIONS are rxe's; sxrc gets five times as many, to run for about as long.
-perftest() {
-	local count=$3 label=$DEVICE_TYPE
-
-	[[ $DEVICE_TYPE == rxe ]] || count=$(($3 * 5))
-	[[ " $* " != *' XRC '* ]] || label=sxrc-xrc
-	pair tcp:18515 "${@:4}" -F -n "$count" -d "$SERVER_DEV" -x "$SERVER_GID" \
-		-- "${@:4}" -F -n "$count" -d "$CLIENT_DEV" -x "$CLIENT_GID" "$SERVER_ADDR"
-	sample "$1" "$label" "$(awk -v column="$2" \
-		'$1 ~ /^[0-9]+$/ && NF >= 5 { print $column }' client.out)"
-}
-
-# As perftest, and for sxrc once more over XRC.
-both_transports() {
-	perftest "$@"
-	[[ $DEVICE_TYPE == rxe ]] || perftest "$@" -c XRC
-}
-
-event_latency() {
-	local options=(-e -s 64 -n 2000)
-
-	pair tcp:18515 ibv_rc_pingpong "${options[@]}" -d "$SERVER_DEV" -g "$SERVER_GID" \
-		-- ibv_rc_pingpong "${options[@]}" -d "$CLIENT_DEV" -g "$CLIENT_GID" \
-		"$SERVER_ADDR"
-	sample event-latency "$DEVICE_TYPE" \
-		"$(awk '/usec.iter/ { print $(NF - 1) / 2 }' client.out)"
-}
-
-# The columns are perftest's typical latency, average bandwidth and message rate.
-clean_link() {
-	both_transports latency 5 1000 ib_send_lat -s 64
-	event_latency
-	both_transports write 4 400 ib_write_bw -s 65536 -N
-	both_transports read 4 400 ib_read_bw -s 65536 -N
-	both_transports rate 5 5000 ib_write_bw -s 64 -N
-	[[ $LINK == one ]] || both_transports write-1024 4 200 ib_write_bw -s 65536 -N -m 1024
-}
 
 # netem would drop whole batches. Segment on the way out, and drop on the way in.
 lossy_link() {
@@ -60,7 +17,7 @@ lossy_link() {
 
 	for end in SERVER CLIENT; do
 		interface=${end}_IF
-		at_end "$end" ethtool -K "${!interface}" tx-udp-segmentation off
+		at_end "$end" ethtool -K "${!interface}" tx-udp-segmentation off tx-gso-list off
 		at_end "$end" tc -batch - <<-END
 			qdisc add dev ${!interface} clsact
 			filter add dev ${!interface} ingress protocol ip u32 match ip dport 4791 0xffff \
