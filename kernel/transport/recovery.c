@@ -351,7 +351,13 @@ static void doubt(struct sxrc_engine *e, u32 packets)
 static void time_out(struct sxrc_engine *e)
 {
 	struct sxrc_requester *r = &e->requester;
+	u64 period = sxrc_recovery_timeout_from(e, 0);
 
+	/* The path is delivering, and has yet to reach what this QP sent. */
+	if (e->share.charged && sxrc_env_pipe_is_behind(&e->share, r->sent_at, e->now - period / 4)) {
+		r->timeout_at = e->now + period / 4;
+		return;
+	}
 	if (!count_retry(e, SXRC_COUNT_TIMEOUT))
 		return;
 	doubt(e, r->next_psn - r->unacked_psn);

@@ -175,7 +175,7 @@ int main(int argc, char **argv)
 	count = atoi(argv[2]);
 	size = atoi(argv[3]);
 	/* Enough for the longest path of the tests, and two for each connection at least. */
-	depth = 2 + (size < 16 * KIB ? 128 : MIB / size) / count;
+	depth = 2 + (size < 16 * KIB ? 512 : MIB / size) / count;
 
 	open_connections();
 	printf("%.1f\n", run(duration ? UINT64_MAX : bytes / size, duration));

@@ -22,7 +22,7 @@ use_link() {
 	read -ra words <<<"${QUEUES[$1]}"
 	switch_queue "${words[@]}"
 	export BYTES=$((8 << 20))
-	[[ $1 != long ]] || BYTES=$((32 << 20))
+	[[ $1 != long ]] || BYTES=$((64 << 20))
 }
 
 row() {
@@ -113,6 +113,8 @@ test_sharing_with_tcp() {
 	local queue qps tcp rdma
 
 	switch_up sxrc sxrc
+	# Or TCP would count the switch's queue as its own host's, and keep only two packets in it.
+	client tc qdisc add dev "$CLIENT_IF" root netem delay 100us
 	for queue in '32 KB queue' fq_codel; do
 		use_link shallow
 		[[ $queue != fq_codel ]] || tc -n switch qdisc add dev port0 parent 1:1 fq_codel
