@@ -22,7 +22,7 @@ use_link() {
 	read -ra words <<<"${QUEUES[$1]}"
 	switch_queue "${words[@]}"
 	export BYTES=$((8 << 20))
-	[[ $1 != long ]] || BYTES=$((64 << 20))
+	[[ $1 != long ]] || BYTES=$((32 << 20))
 }
 
 row() {
