@@ -7,11 +7,17 @@
 
 on none
 on veth+mtu=1500 test_exact
+on veth test_endless_gap
 time_limit 120
 
 test_exact() {
 	stage
-	verbs_congestion 'one_loss*' 'going_back*' 'marks*' 'short_queue*' 'endless_gap*'
+	verbs_congestion 'one_loss*' 'going_back*' 'marks*' 'short_queue*'
+}
+
+test_endless_gap() {
+	stage
+	verbs_congestion 'endless_gap*'
 }
 
 # XPS gives each CPU a transmit queue of its own.

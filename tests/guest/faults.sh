@@ -11,7 +11,7 @@ time_limit 180
 
 test_effects() {
 	stage
-	sxrc set "$SERVER_DEV" recovery go-back-n # the counts are those of an adapter
+	server sxrc set "$SERVER_DEV" recovery go-back-n # the counts are those of an adapter
 	tool_faults >faults.out
 	[[ $TOPOLOGY == one ]] || return 0
 

@@ -14,8 +14,9 @@ from scapy.packet import Packet, raw
 from scapy.utils import rdpcap
 
 XRC_OPCODES = range(0xA0, 0xB8)
+HELLO = 0xC8
 # rdma_cm's datagrams, HELLO and its reply, each with its QP.
-BESIDE_TRAFFIC = ((0x64, 1), (0xC8, 0), (0xC9, 0))
+BESIDE_TRAFFIC = ((0x64, 1), (HELLO, 0), (0xC9, 0))
 
 
 def ipv6_icrc(packet: Packet) -> bytes:
@@ -49,8 +50,10 @@ def problems(packets: list[Packet], arguments: argparse.Namespace) -> list[str]:
         if bth.opcode not in XRC_OPCODES and (bth.opcode, bth.dqpn) not in BESIDE_TRAFFIC:
             found.append(f"packet {number} has opcode {bth.opcode:#x}, which is not XRC")
 
-    # Only the segmentation of a block gives a RoCEv2 packet a UDP checksum.
-    checksummed = sum(packet[UDP].chksum != 0 for packet in packets)
+    # Only the segmentation of a block gives a RoCEv2 packet a UDP checksum. Out of a
+    # veth, a HELLO tries one.
+    checksummed = sum(packet[UDP].chksum != 0 and packet[BTH].opcode != HELLO
+                      for packet in packets)
     if checksummed < arguments.checksummed or (checksummed and not arguments.checksummed):
         found.append(f"{checksummed} packets have a UDP checksum")
 
