@@ -190,7 +190,7 @@ test_priority() {
 
 	for end in SERVER CLIENT; do
 		at_end "$end" ip -batch - <<-END
-			link add tagged link eth$n type vlan id 7 egress-qos-map 3:5
+			link add tagged link eth$n type vlan id 7 egress-qos-map 3:5 ingress-qos-map 5:3
 			address add 198.51.100.$((n + 1))/24 dev tagged
 			link set tagged up
 		END
