@@ -65,7 +65,7 @@ static void check_new_pages(void)
 
 struct target {
 	void *memory;
-	_Atomic uint32_t rkey;
+	atomic_uint rkey;
 };
 
 /* It runs until it is killed. The parent's QP serves the region. */
