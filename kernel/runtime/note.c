@@ -4,6 +4,12 @@
 
 #define PATH_IN_NOTE 56
 
+/* A note about two users' objects is for neither. */
+static kuid_t common_user(kuid_t a, kuid_t b)
+{
+	return uid_eq(a, b) ? a : INVALID_UID;
+}
+
 static struct sxrc_gone *slot_of(struct sxrc_device *dev, enum sxrc_gone_kind kind, u32 number)
 {
 	lockdep_assert_held(&dev->log.lock);
@@ -16,7 +22,7 @@ void sxrc_note_gone(struct sxrc_device *dev, enum sxrc_gone_kind kind, u32 numbe
 	struct sxrc_gone gone = {
 		.time = ktime_get_real_ns(),
 		.number = number,
-		.user = user,
+		.user = common_user(user, current_euid()),
 		.exited = current->flags & PF_EXITING,
 		.was_target = was_target,
 	};
@@ -45,12 +51,6 @@ static void recall(struct sxrc_note *note, struct sxrc_device *dev, enum sxrc_go
 		 SXRC_PROCESS_ARGS(&gone->process), gone->exited ? "exited" : deed);
 }
 
-/* A note about two users' objects is for neither. */
-static kuid_t common_user(kuid_t a, kuid_t b)
-{
-	return uid_eq(a, b) ? a : INVALID_UID;
-}
-
 static const char *file_of(const struct sxrc_xrcd *xrcd)
 {
 	const char *path = sxrc_xrcd_path(xrcd);
@@ -69,7 +69,7 @@ static void compare_domains(struct sxrc_note *note, const struct sxrc_qp *qp)
 
 	theirs = to_sxrc_xrcd(srq->ibsrq.ext.xrc.xrcd);
 	note->pid = srq->creator.pid;
-	note->user = common_user(ours->user, to_sxrc_pd(srq->ibsrq.pd)->user);
+	note->user = common_user(common_user(ours->user, theirs->user), to_sxrc_pd(srq->ibsrq.pd)->user);
 	snprintf(note->text, sizeof(note->text),
 		 SXRC_PROCESS_FORMAT " made the SRQ in domain %u (%s), and the target is in domain %u (%s) of "
 		 SXRC_PROCESS_FORMAT,
@@ -85,7 +85,8 @@ static void compare_pds(struct sxrc_note *note, const struct sxrc_qp *qp)
 	const struct sxrc_pd *ours = container_of(suspect->pd, struct sxrc_pd, ibpd), *theirs;
 	const struct ib_pd *pd;
 
-	pd = key && READ_ONCE(key->region.valid) ? READ_ONCE(key->region.mapping.pd) : NULL;
+	/* Pairs with sxrc_region_resume(): a re-registration may be changing the PD. */
+	pd = key && smp_load_acquire(&key->region.valid) ? READ_ONCE(key->region.mapping.pd) : NULL;
 	if (!pd)
 		return;
 
