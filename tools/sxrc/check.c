@@ -6,20 +6,18 @@
 #include <err.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <sys/random.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "../../provider/check/profile.h"
+#include "child.h"
 #include "commands.h"
 #include "json.h"
 #include "words.h"
 
 #define EXIT_FINDINGS	122
-#define EXIT_CANNOT_RUN	126
-#define EXIT_NOT_FOUND	127
 
 /* In this file an empty line says that a process was checked, and any other is a finding. */
 static char *tally_path;
@@ -117,21 +115,6 @@ static FILE *open_tally(void)
 	return fdopen(fd, "r");
 }
 
-static pid_t spawn(char **program, const sigset_t *mask)
-{
-	posix_spawnattr_t attr;
-	pid_t child;
-
-	posix_spawnattr_init(&attr);
-	posix_spawnattr_setsigmask(&attr, mask);
-	posix_spawnattr_setflags(&attr, POSIX_SPAWN_SETSIGMASK);
-	errno = posix_spawnp(&child, *program, NULL, &attr, program, environ);
-	if (errno)
-		err(errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN, "cannot run %s", *program);
-	posix_spawnattr_destroy(&attr);
-	return child;
-}
-
 /* Returns the status as a shell would. A terminal's signals reach the program by themselves. */
 static int run_program(char **program)
 {
@@ -147,7 +130,7 @@ static int run_program(char **program)
 		sigaddset(&signals, awaited[i]);
 	sigprocmask(SIG_BLOCK, &signals, &original);
 
-	child = spawn(program, &original);
+	child = child_start(program, &original, EXIT_CANNOT_RUN);
 	while (waitpid(child, &status, WNOHANG) != child)
 		if (sigwaitinfo(&signals, &info) > 0 && info.si_signo != SIGCHLD &&
 		    info.si_code != SI_KERNEL)

@@ -2,18 +2,17 @@
 #include <err.h>
 #include <poll.h>
 #include <signal.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "child.h"
 #include "netlink.h"
 #include "sources.h"
 
 /* As a shell has them. */
-#define EXIT_CANNOT_RUN	127
 #define EXIT_SIGNALLED	128
 
 struct session {
@@ -135,21 +134,6 @@ static void handle_signal(struct session *session, int fd)
 	}
 }
 
-static pid_t spawn(char **command, const sigset_t *mask)
-{
-	posix_spawnattr_t attr;
-	pid_t child;
-
-	posix_spawnattr_init(&attr);
-	posix_spawnattr_setsigmask(&attr, mask);
-	posix_spawnattr_setflags(&attr, POSIX_SPAWN_SETSIGMASK);
-	errno = posix_spawnp(&child, *command, NULL, &attr, command, environ);
-	if (errno)
-		err(EXIT_CANNOT_RUN, "cannot run %s", *command);
-	posix_spawnattr_destroy(&attr);
-	return child;
-}
-
 static void follow(struct session *session, int events, int signals)
 {
 	struct pollfd fds[] = { { events, POLLIN, 0 }, { signals, POLLIN, 0 } };
@@ -186,7 +170,7 @@ int live_read(const char *device, u32 qpn, char **command, event_fn fn, void *co
 		request_u32(request, SXRC_A_QPN, qpn);
 	request_run(request, on_event, &session);
 	if (command)
-		session.child = spawn(command, &mask);
+		session.child = child_start(command, &mask, EXIT_NOT_FOUND);
 	else
 		warnx("tracing %s; Ctrl-C ends it", device);
 
