@@ -138,6 +138,7 @@ void sxrc_outflow_update(struct sxrc_engine *e, struct sxrc_outflow *flow)
 /* A packet is leaving. */
 void sxrc_outflow_sent(struct sxrc_engine *e, struct sxrc_outflow *flow)
 {
+	flow->sent_at = e->now;
 	if (flow->retry_at == SXRC_NEVER)
 		start_retry_timer(e, flow);
 	sxrc_outflow_update(e, flow);
@@ -207,6 +208,7 @@ static void detect_losses(struct sxrc_engine *e, struct sxrc_outflow *flow)
 	u64 patience = sxrc_round_trip_bound(&flow->share.round_trip);
 	struct sxrc_rdm_send *send;
 	u32 before = flow->lost, first_times = 0;
+	u64 sent_at = 0;
 
 	flow->verdict_at = SXRC_NEVER;
 	list_for_each_entry(send, &flow->sent, link) {
@@ -217,14 +219,17 @@ static void detect_losses(struct sxrc_engine *e, struct sxrc_outflow *flow)
 			continue;
 		}
 		sxrc_outflow_lose(flow, send);
-		first_times += !send->repeated;
+		if (!send->repeated) {
+			first_times++;
+			sent_at = send->sent_at;
+		}
 	}
 	if (flow->lost == before)
 		return;
 	sxrc_env_count(e, SXRC_COUNT_IMPLIED_NAK, 1);
 	/* One that is lost again and again while others arrive says nothing of congestion. */
 	if (first_times)
-		sxrc_share_trouble(&flow->share, first_times, e->now);
+		sxrc_share_trouble(&flow->share, first_times, sxrc_share_due_at(&flow->share, sent_at, e->now));
 	flow->share.lossy_until = e->now + SXRC_LOSS_MEMORY;
 }
 
@@ -238,7 +243,7 @@ static void time_round_trip(struct sxrc_outflow *flow, u64 elapsed)
 }
 
 /* The flow's own window follows the receives, as the pipe's does the network. */
-static void note_delivered(struct sxrc_engine *e, struct sxrc_outflow *flow, u32 acked)
+static void note_delivered(struct sxrc_outflow *flow, u32 acked)
 {
 	flow->window_credit += acked;
 	if (flow->window_credit >= flow->window) {
@@ -249,7 +254,7 @@ static void note_delivered(struct sxrc_engine *e, struct sxrc_outflow *flow, u32
 	flow->share.news.delivered += acked;
 	/* Only an answer shows that the silence was not that of a dead peer. */
 	if (flow->doubted)
-		sxrc_share_trouble(&flow->share, flow->doubted, e->now);
+		sxrc_share_trouble(&flow->share, flow->doubted, flow->doubted_at);
 	flow->doubted = 0;
 }
 
@@ -280,7 +285,7 @@ static void take_ack(struct sxrc_engine *e, struct sxrc_outflow *flow, const str
 		return;
 
 	note_progress(e, flow);
-	note_delivered(e, flow, acked);
+	note_delivered(flow, acked);
 	if (!newest)
 		return;
 	time_round_trip(flow, e->now - newest->sent_at);
@@ -431,6 +436,7 @@ void sxrc_outflow_timeout(struct sxrc_engine *e, struct sxrc_outflow *flow)
 		if (!flow->timeouts)
 			flow->long_wait = extra_backoff(e, flow) + 1;
 		flow->doubted = max(flow->doubted, flow->in_flight);
+		flow->doubted_at = sxrc_share_due_at(&flow->share, flow->sent_at, e->now);
 		flow->share.lossy_until = e->now + SXRC_LOSS_MEMORY;
 	}
 	lose_all(flow);

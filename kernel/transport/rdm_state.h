@@ -59,6 +59,8 @@ struct sxrc_outflow {
 	u32 window_credit;		/* acknowledged since that last grew */
 	struct sxrc_share share;
 
+	u64 sent_at;			/* of its latest packet */
+	u64 doubted_at;
 	u64 retry_at;
 	u64 verdict_at;			/* when something overtaken is overdue */
 	u64 resume_at;			/* when pacing lets it go on */

@@ -354,7 +354,7 @@ static void doubt(struct sxrc_engine *e, u32 packets)
 {
 	struct sxrc_requester *r = &e->requester;
 
-	r->doubted_at = e->now;
+	r->doubted_at = sxrc_share_due_at(&e->share, r->sent_at, e->now);
 	r->doubted = max3(r->doubted, packets, 1U);
 }
 

@@ -114,7 +114,16 @@ static inline void sxrc_share_trouble(struct sxrc_share *s, u32 lost, u64 time)
 		return;
 	s->marked_at = lost ? 0 : time;
 	s->news.lost += lost;
-	s->news.trouble_at = time;
+	s->news.trouble_at = max(s->news.trouble_at, time);
+}
+
+/*
+ * When the loss of a packet that left at @sent_at could have shown. A time-out notices it
+ * much later, and must not blame a window that has shrunk meanwhile.
+ */
+static inline u64 sxrc_share_due_at(const struct sxrc_share *s, u64 sent_at, u64 now)
+{
+	return min(now, sent_at + s->round_trip.mean);
 }
 
 static inline bool sxrc_share_is_lossy(const struct sxrc_share *s, u64 now)

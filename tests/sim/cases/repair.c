@@ -12,6 +12,13 @@ static bool drop_victim(const struct qp *from, const struct sxrc_packet *p)
 	return p->length && ++seen == victim;
 }
 
+static void lose_packet(u32 which)
+{
+	network.drops = drop_victim;
+	victim = which;
+	seen = 0;
+}
+
 static struct pair acquainted(bool foreign)
 {
 	struct pair p = pair_new(chance(50) ? SXRC_RC : SXRC_XRC, MTU);
@@ -27,9 +34,7 @@ static struct pair acquainted(bool foreign)
 /* Returns how many packets with data it took beyond those of the message. */
 static u32 extra_for_loss(struct pair p, u8 opcode, u32 which)
 {
-	network.drops = drop_victim;
-	victim = which;
-	seen = 0;
+	lose_packet(which);
 	post(p, opcode, PACKETS * MTU);
 	EXPECT_OK(&p.a->cq);
 	run_for(SECONDS);
@@ -54,9 +59,7 @@ static u64 time_with_loss(struct pair p, u8 opcode)
 	u64 start = sim_now;
 
 	sxrc_pipe_of(&p.a->e.share)->window.size = 64 * SXRC_PACKET;
-	network.drops = drop_victim;
-	victim = 1;
-	seen = 0;
+	lose_packet(1);
 	post(p, opcode, 3 * MTU);
 	EXPECT_OK(&p.a->cq);
 	CHECK_EQ(seen, 4);
@@ -122,9 +125,7 @@ DIRECTED(a_loss_spends_a_retry)
 	struct pair p = acquainted(false);
 
 	p.a->e.attr.retry_cnt = 0;
-	network.drops = drop_victim;
-	victim = 2;
-	seen = 0;
+	lose_packet(2);
 	post(p, SXRC_WR_WRITE, PACKETS * MTU);
 	EXPECT(&p.a->cq, RETRY_EXCEEDED, RETRY_EXC_ERR);
 }
@@ -259,14 +260,44 @@ DIRECTED(mark_is_answered_and_obeyed)
 	CHECK(p.a->e.share.window < 64);
 }
 
-static struct pair beside(struct pair p)
+static struct pair beside(struct pair p, enum sxrc_service service)
 {
-	struct pair next = { qp_new(SXRC_RC), qp_new(SXRC_RC) };
+	struct pair next = { qp_new(service), qp_new(service) };
 
 	memcpy(next.a->gid, p.a->gid, SXRC_GID_SIZE);
 	memcpy(next.b->gid, p.b->gid, SXRC_GID_SIZE);
 	pair_connect(next, MTU);
 	return next;
+}
+
+/* Two senders lose packets together, and one of them learns of it much later. */
+DIRECTED(one_overflow_shrinks_the_window_once)
+{
+	enum sxrc_service service = chance(50) ? SXRC_RC : SXRC_RDM;
+	struct pair first = pair_new(service, MTU), second = beside(first, service);
+	struct pair both[] = { first, second }, witness = beside(first, SXRC_RC);
+	const struct sxrc_window *w = &sxrc_pipe_of(&witness.a->e.share)->window;
+	u64 shrunk_at;
+
+	network.scheduled = true;
+	for (u32 i = 0; i < ARRAY_SIZE(both); i++)
+		exchange(both[i], 8);
+	for (u32 i = 0; i < ARRAY_SIZE(both); i++) {
+		both[i].b->deaf = true;
+		post_receive(both[i].b, 2 * MTU);
+		post(both[i], SXRC_WR_SEND, MTU);
+	}
+	run_for(MS);
+	first.b->deaf = false;
+	EXPECT_OK(&first.a->cq);
+	run_for(LATENCY);
+	shrunk_at = w->shrunk_at;
+	CHECK(shrunk_at);
+
+	second.b->deaf = false;
+	EXPECT_OK(&second.a->cq);
+	run_for(MS);
+	CHECK_EQ(w->shrunk_at, shrunk_at);
 }
 
 /* The round trip is 20 ms, and the time-out 17. Another QP's answers show how far the path is. */
@@ -278,7 +309,7 @@ DIRECTED(time_out_waits_for_the_path)
 	network.scheduled = true;
 	network.latency = 10 * MS;
 	busy = pair_new(SXRC_RC, MTU);
-	p = beside(busy);
+	p = beside(busy, SXRC_RC);
 	busy.a->e.attr.timeout = 0;
 	p.a->e.attr.timeout = 12;
 	p.a->e.attr.retry_cnt = 0;
@@ -298,7 +329,7 @@ DIRECTED(time_out_waits_for_the_path)
 
 DIRECTED(replaced_peer_is_found_out)
 {
-	struct pair p = acquainted(false), next = beside(p);
+	struct pair p = acquainted(false), next = beside(p, SXRC_RC);
 
 	p.b->foreign = true;
 	for (u32 i = 0; i < 20; i++) {
