@@ -33,4 +33,10 @@ static inline u32 sxrc_backlog_received(const struct softnet_data *backlog)
 }
 #endif
 
+/* Whether the CPU is going through its backlog, and has not come to the last packet. */
+static inline bool sxrc_backlog_has_more(const struct softnet_data *backlog)
+{
+	return !skb_queue_empty_lockless(&backlog->process_queue);
+}
+
 #endif /* SXRC_NET_BACKLOG_H */

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "net/backlog.h"
 #include "runtime/deliver.h"
 #include "runtime/inbox.h"
 #include "runtime/trace.h"
@@ -49,6 +50,13 @@ static void receive(struct sxrc_qp *qp, struct sxrc_descriptor *d, enum sxrc_rea
 	sxrc_key_end_access(&qp->keys);
 }
 
+/* The end of a message is never kept waiting, and a batch is worth a turn of its own. */
+static enum sxrc_wake cause_of(const struct sxrc_run *run, const struct sxrc_packet *p)
+{
+	return sxrc_packet_is_part(p) && sxrc_backlog_has_more(run->backlog) ? SXRC_WAKE_PART :
+									       SXRC_WAKE_OTHER;
+}
+
 void sxrc_deliver(struct sxrc_run *run, struct sxrc_qp *qp, const struct sxrc_arrival *arrival)
 {
 	struct sxrc_parcel *parcel;
@@ -57,7 +65,8 @@ void sxrc_deliver(struct sxrc_run *run, struct sxrc_qp *qp, const struct sxrc_ar
 	 * It must overtake nothing in the inbox. And if depth is above 1, this is inside
 	 * some QP's transmit, whose engine is in the middle of a step.
 	 */
-	if (sxrc_inbox_is_empty(qp) && run->depth == 1 && sxrc_qp_wake(run, qp, SXRC_WAKE_OTHER)) {
+	if (sxrc_inbox_is_empty(qp) && run->depth == 1 &&
+	    sxrc_qp_wake(run, qp, cause_of(run, &arrival->desc->packet))) {
 		sxrc_qp_enter(run, qp);
 		receive(qp, arrival->desc, arrival->flaw, false);
 		sxrc_qp_leave(qp);

@@ -55,7 +55,7 @@ static void give_turn(struct sxrc_run *run, struct sxrc_qp *qp)
 		qp->hops_left = MAX_HOPS;
 		qp->linger_until = run->now + MAX_LINGER;
 	}
-	if (qp->linger_until)
+	if (qp->linger_until || qp->schedule.put_off)
 		sxrc_qp_linger(run, qp, run->turns.budget > 0);
 	else
 		sxrc_qp_requeue(run, qp, run->turns.budget > 0);
@@ -141,8 +141,8 @@ static void continue_in_worker(struct work_struct *work)
 
 /*
  * Tasklets run after the receive softirq, which has normally emptied the backlog. A QP
- * that was woken meanwhile gets its turn here. One that had spent its budget goes to a
- * worker, or a long transfer would never leave the softirq.
+ * that was woken meanwhile, or has put off its turn, gets it here. One that had spent its
+ * budget goes to a worker, or a long transfer would never leave the softirq.
  *
  * If the CPU @home has gone offline, this runs on another.
  */
@@ -153,6 +153,8 @@ static void end_lingering(struct tasklet_struct *tasklet)
 	struct sxrc_qp *qp, *next;
 
 	list_for_each_entry_safe(qp, next, &home->lingering, run_node) {
+		if (qp->schedule.put_off && sxrc_qp_wake(run, qp, SXRC_WAKE_OTHER))
+			continue;
 		if (!must_linger(qp, run->now))
 			sxrc_qp_requeue(run, qp, qp->schedule.wait != SXRC_AGAIN);
 	}

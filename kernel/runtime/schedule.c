@@ -14,6 +14,9 @@
 /* How long packets in the inbox can put off a time-out. */
 #define INBOX_GRACE		NSEC_PER_SEC
 
+/* One ACK for 16 packets costs little. With fewer still, the sender would wait for them. */
+#define MAX_PUT_OFF		15
+
 void sxrc_schedule_init(struct sxrc_schedule *s, struct sxrc_ring *sq, struct sxrc_ring *rq)
 {
 	*s = (struct sxrc_schedule) {
@@ -184,6 +187,15 @@ static void set_timer(struct sxrc_schedule *s, struct sxrc_engine *e, u64 time)
 	sxrc_env_set_timer(e, time);
 }
 
+/*
+ * Packets that come one by one out of a queue share a turn and an ACK, as a batch would.
+ * But while something held is due, each new packet would have to be held too.
+ */
+static bool can_put_off(const struct sxrc_schedule *s, struct sxrc_engine *e, u32 wakes)
+{
+	return wakes == SXRC_WAKE_PART && s->put_off < MAX_PUT_OFF && !sxrc_engine_due_hold(e);
+}
+
 /**
  * sxrc_take_turn() - let a QP do what it can, within the budget
  * @s: its schedule
@@ -191,12 +203,19 @@ static void set_timer(struct sxrc_schedule *s, struct sxrc_engine *e, u64 time)
  * @turns: the run's budget, which this spends
  * @wakes: all the causes, of enum sxrc_wake, since its last turn began
  *
- * Return: whether it needs another turn, without being woken.
+ * Return: whether it needs another turn, without being woken. If it has put this one
+ * off, it must be woken once the queued packets have been received.
  */
 bool sxrc_take_turn(struct sxrc_schedule *s, struct sxrc_engine *e, struct sxrc_turns *turns,
 		    u32 wakes)
 {
 	u64 pause_until;
+
+	if (can_put_off(s, e, wakes)) {
+		s->put_off++;
+		return false;
+	}
+	s->put_off = 0;
 
 	if (wakes & SXRC_WAKE_TIMER)
 		s->timer_at = SXRC_NEVER;

@@ -40,6 +40,7 @@ enum sxrc_wake {
 	SXRC_WAKE_TIMER		= BIT(1),
 	SXRC_WAKE_OTHER		= BIT(2),
 	SXRC_WAKE_PAGE		= BIT(3),	/* a page fault has ended */
+	SXRC_WAKE_PART		= BIT(4),	/* one packet of a longer message, and more are queued */
 };
 
 /* What a QP's schedule remembers between turns. It belongs to the owner. */
@@ -49,6 +50,7 @@ struct sxrc_schedule {
 	enum sxrc_progress wait;	/* how the last turn ended */
 	u64 timer_at;			/* SXRC_NEVER unless a SXRC_WAKE_TIMER is to come */
 	u8 refusals;			/* by the link, since it last took a descriptor */
+	u8 put_off;			/* turns, since the last that it took */
 	u64 refused_until;
 	struct sxrc_cork cork;
 };

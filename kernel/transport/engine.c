@@ -271,16 +271,6 @@ static bool produce_response(struct sxrc_engine *e, struct sxrc_outgoing *out, u
 	return true;
 }
 
-/* The hold whose gap has been filled, if any. */
-static struct sxrc_hold *due_hold(struct sxrc_engine *e)
-{
-	if (sxrc_hold_is_due(&e->responder.hold, e->responder.expected_psn))
-		return &e->responder.hold;
-	if (sxrc_hold_is_due(&e->requester.hold, e->requester.unacked_psn))
-		return &e->requester.hold;
-	return NULL;
-}
-
 /*
  * Take one step: describe up to @max_packets packets, at least one, or do a
  * small piece of local work. What is held goes first, so that one ACK covers it.
@@ -292,7 +282,7 @@ enum sxrc_progress sxrc_engine_produce(struct sxrc_engine *e, struct sxrc_outgoi
 {
 	bool yield = e->responder.went_last && !sxrc_responder_owes_ack(&e->responder);
 	enum sxrc_progress progress = SXRC_PRODUCED;
-	struct sxrc_hold *due = due_hold(e);
+	struct sxrc_hold *due = sxrc_engine_due_hold(e);
 	enum ib_qp_state state = e->state;
 
 	if ((due || e->stall.kept) && (max_packets > 1 || !sxrc_responder_owes_ack(&e->responder))) {

@@ -120,6 +120,16 @@ void sxrc_engine_fail(struct sxrc_engine *e, enum sxrc_reason reason);
 /* For the transports. */
 void sxrc_engine_describe(struct sxrc_engine *e, struct sxrc_outgoing *out, u8 opcode, u32 psn);
 
+/* The hold whose gap has been filled, if any. */
+static inline struct sxrc_hold *sxrc_engine_due_hold(struct sxrc_engine *e)
+{
+	if (sxrc_hold_is_due(&e->responder.hold, e->responder.expected_psn))
+		return &e->responder.hold;
+	if (sxrc_hold_is_due(&e->requester.hold, e->requester.unacked_psn))
+		return &e->requester.hold;
+	return NULL;
+}
+
 /* When sxrc_engine_timeout() is next due. Calling it earlier does no harm. */
 static inline u64 sxrc_engine_deadline(const struct sxrc_engine *e)
 {

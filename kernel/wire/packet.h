@@ -117,6 +117,12 @@ static inline bool sxrc_packet_has(const struct sxrc_packet *p, u32 layout)
 	return sxrc_packet_info(p)->layout & layout;
 }
 
+/* Whether it is one packet with data, and its message goes on. */
+static inline bool sxrc_packet_is_part(const struct sxrc_packet *p)
+{
+	return p->count == 1 && sxrc_packet_has(p, SXRC_PAYLOAD) && !sxrc_packet_has(p, SXRC_LAST);
+}
+
 /* A limited member of the partition counts too. */
 static inline bool sxrc_pkey_is_default(u16 pkey)
 {

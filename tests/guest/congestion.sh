@@ -12,7 +12,7 @@ time_limit 120
 
 test_exact() {
 	stage
-	verbs_congestion 'one_loss*' 'going_back*' 'marks*' 'short_queue*'
+	verbs_congestion 'one_loss*' 'going_back*' 'marks*' 'short_queue*' 'queued_packets*'
 }
 
 test_endless_gap() {

@@ -76,6 +76,7 @@ static void send_hello(const struct sxrc_path *path, struct sxrc_packet p);
 static void deliver(struct qp *to, struct sxrc_descriptor *d)
 {
 	struct sxrc_packet reply;
+	bool is_part;
 
 	if (!to)
 		to = destination(d->path, d->packet.dest_qpn);
@@ -89,8 +90,9 @@ static void deliver(struct qp *to, struct sxrc_descriptor *d)
 		return;
 	}
 	to->e.now = sim_now;
+	is_part = sxrc_packet_is_part(&d->packet);
 	sxrc_engine_receive(&to->e, d);
-	qp_wake(to, SXRC_WAKE_OTHER);
+	qp_wake(to, is_part && chance(70) ? SXRC_WAKE_PART : SXRC_WAKE_OTHER);
 }
 
 /* Parse a packet and hand it to @to, or else to the QP that it names. */

@@ -108,6 +108,11 @@ void turns_take(struct qp *qp, struct sxrc_turns *turns)
 	qp->e.now = sim_now;
 	if (sxrc_take_turn(&qp->schedule, &qp->e, turns, wakes))
 		qp_wake(qp, SXRC_WAKE_OTHER);
+	if (qp->schedule.put_off) {
+		CHECK(wakes == SXRC_WAKE_PART && !sent);
+		qp_wake(qp, SXRC_WAKE_OTHER);
+		return;
+	}
 	sim_trace("QP %u ends its turn with %u", qp->e.qpn, qp->schedule.wait);
 
 	/* No QP can keep a run to itself, and even a spent run sends an ACK that is owed. */

@@ -147,6 +147,42 @@ static void endless_gap(void)
 	check(free_memory() + 22 * MIB > free_before);
 }
 
+/* Packets that each ask for an ACK reach the server together, and then one for no QP. */
+static void expect_acks(struct pair *p, uint32_t *nth, const enum wire_opcode opcodes[2],
+			uint32_t packets, uint64_t acks)
+{
+	const char *link = end_setting("CLIENT", "IF");
+	uint64_t before = detail(&p->server, "drv_tx_packets");
+	struct packet packet;
+
+	shell_at("CLIENT", "tc qdisc add dev %s root plug limit 1000000", link);
+	for (uint32_t i = 0; i < packets; i++) {
+		packet = packet_to(p, opcodes[!!i], (*nth)++);
+		packet.size += KIB;
+		inject(&packet);
+	}
+	packet.bytes[5] ^= 0x80;
+	inject(&packet);
+	shell_at("CLIENT", "tc qdisc change dev %s root plug release_indefinite", link);
+	wait_for(detail(&p->server, "drv_tx_packets") >= before + acks);
+	shell_at("CLIENT", "tc qdisc delete dev %s root", link);
+	check_eq(detail(&p->server, "drv_tx_packets") - before, acks);
+}
+
+/* A message's packets share an ACK, 16 at most, but its end waits for nothing. */
+static void queued_packets_share_acks(void)
+{
+	uint32_t nth = 1;
+	struct pair p;
+
+	open_acquainted(&p);
+	ok(ibv_destroy_qp(p.client.qp));
+	for (int i = 0; i < 4; i++)
+		post_receive(&p.server, 0, 64 * KIB);
+	expect_acks(&p, &nth, (enum wire_opcode[]) { OP_SEND_ONLY, OP_SEND_ONLY }, 3, 3);
+	expect_acks(&p, &nth, (enum wire_opcode[]) { OP_SEND_FIRST, OP_SEND_MIDDLE }, 35, 3);
+}
+
 static void *post_from_cpu(void *argument)
 {
 	static atomic_uint threads;
@@ -185,6 +221,7 @@ static const struct test_case cases[] = {
 	CASE(marks_need_agreement, RC),
 	CASE(short_queue, RC | UC | UD),
 	CASE(endless_gap, RC),
+	CASE(queued_packets_share_acks, RC),
 	CASE(many_cpus, RC),
 };
 
