@@ -168,9 +168,9 @@ void sxrc_requester_receive(struct sxrc_engine *e, struct sxrc_descriptor *d)
 	s32 distance = sxrc_psn_distance(p->psn, r->unacked_psn);
 	bool bare = sxrc_packet_info(p)->operation == SXRC_OP_ACK;
 	bool ack = bare && (p->syndrome & SXRC_SYNDROME_KIND) == SXRC_SYNDROME_ACK;
-	/* To a QP that goes back, a SACK is the sequence NAK that its AETH says. */
-	bool sack = sxrc_packet_has(p, SXRC_HELD) && !ack && !e->go_back_n;
-	u8 nak = bare && !ack && !sack ? p->syndrome : 0;
+	bool held = sxrc_packet_has(p, SXRC_HELD) && !ack, sack = held && !e->go_back_n;
+	/* To a QP that goes back, a SACK is the NAK that its AETH says, unless that PSN is held. */
+	u8 nak = bare && !ack && !sack && !(held && sxrc_bitmap_has(p->bitmap, 0)) ? p->syndrome : 0;
 	u32 psn;
 
 	/* Skip what is stale, and ignore what answers nothing that was sent. */
