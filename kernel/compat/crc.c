@@ -20,7 +20,7 @@ void sxrc_crc_init(void)
 	if (IS_ERR(tfm))
 		return;
 	if (!strcmp(crypto_shash_driver_name(tfm), "crc32-pclmul") &&
-	    crypto_shash_statesize(tfm) == sizeof(u32))
+	    crypto_shash_descsize(tfm) == sizeof(u32))
 		accelerated = tfm;
 	else
 		crypto_free_shash(tfm);
@@ -34,13 +34,15 @@ void sxrc_crc_exit(void)
 /* This driver's whole state is the CRC so far, and none of its calls fails. */
 static noinline u32 accelerated_crc32(u32 crc, const void *data, size_t length)
 {
-	SHASH_DESC_ON_STACK(desc, accelerated);
+	/* SHASH_DESC_ON_STACK() has room for any hash, and a hardened kernel clears all of it. */
+	u8 room[sizeof(struct shash_desc) + sizeof(u32)] __aligned(__alignof__(struct shash_desc));
+	struct shash_desc *desc = (struct shash_desc *)room;
+	u32 *state = shash_desc_ctx(desc);
 
 	desc->tfm = accelerated;
-	crypto_shash_import(desc, &crc);
+	*state = crc;
 	crypto_shash_update(desc, data, length);
-	crypto_shash_export(desc, &crc);
-	return crc;
+	return *state;
 }
 
 u32 sxrc_crc32(u32 crc, const void *data, size_t length)

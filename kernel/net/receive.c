@@ -137,7 +137,7 @@ static enum sxrc_reason open_packet(struct sxrc_packet *p, const u8 *ip, u16 seg
 
 static void take_packet(struct intake *in, const u8 *ip, u16 segment, struct sxrc_cursor at, u32 size)
 {
-	struct sxrc_packet *burst = &in->burst.packet, p;
+	struct sxrc_packet *burst = &in->burst.packet, p __uninitialized;
 	enum sxrc_reason flaw = open_packet(&p, ip, segment, at, size);
 
 	if (burst->count && (flaw || in->span_count > MAX_SPANS - 1 - MAX_SKB_FRAGS ||

@@ -19,6 +19,9 @@
 #define SMALL_BATCH_PACKETS	16U
 #define SMALL_PACKET		(SZ_1K + SXRC_MAX_HEADER_SIZE + SXRC_ICRC_SIZE)
 
+/* Vector instructions take the CRC of what is aligned to this, and a table that of the rest. */
+#define CRC_ALIGNMENT		16U
+
 /* Whether the route's interface has so much queued that senders should let it drain. */
 bool sxrc_udp_is_congested(const struct sxrc_route *route)
 {
@@ -117,7 +120,8 @@ static enum sxrc_reason open_batch(struct sxrc_batch *batch, struct sxrc_route *
 static bool add_to_chain(struct sxrc_batch *batch, const struct sxrc_route *route,
 			 const struct sxrc_packet *p, u32 size, struct sxrc_cursor *payload)
 {
-	u32 room = SXRC_CHAIN_HEADROOM + outer_size(route) + size;
+	u32 headroom = SXRC_CHAIN_HEADROOM + -(outer_size(route) + SXRC_BTH_SIZE) % CRC_ALIGNMENT;
+	u32 room = headroom + outer_size(route) + size;
 	/* This allocator reuses its pages, where the slab may be set to clear each object. */
 	struct sk_buff *skb = __netdev_alloc_skb(NULL, room, GFP_ATOMIC | __GFP_NOWARN);
 	struct sk_buff *first = batch->skb;
@@ -126,7 +130,7 @@ static bool add_to_chain(struct sxrc_batch *batch, const struct sxrc_route *rout
 
 	if (!skb)
 		return false;
-	skb_reserve(skb, SXRC_CHAIN_HEADROOM);
+	skb_reserve(skb, headroom);
 	skb_put(skb, outer_size(route) + size);
 	start_skb(batch, route, skb);
 	span = sxrc_span_of(__skb_pull(skb, outer_size(route)), size);

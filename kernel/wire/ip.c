@@ -133,7 +133,7 @@ void sxrc_grh_build(u8 *grh, const struct sxrc_path *path, u32 size)
  */
 u32 sxrc_icrc_start(const u8 *ip, const u8 *bth, u16 segment, u32 size)
 {
-	u8 masked[SXRC_IPV6_SIZE + SXRC_UDP_SIZE + SXRC_BTH_SIZE];
+	u8 masked[SXRC_IPV6_SIZE + SXRC_UDP_SIZE + SXRC_BTH_SIZE] __uninitialized;
 	u32 udp_length = SXRC_UDP_SIZE + size;
 	u8 *udp;
 

@@ -117,6 +117,8 @@ int sxrc_packet_parse(struct sxrc_packet *p, const u8 *headers, u32 size)
 	if (p->length > (info->layout & SXRC_PAYLOAD ? SXRC_MAX_MTU : 0))
 		return -EMSGSIZE;
 
+	if (info->header_size == SXRC_BTH_SIZE)
+		return 0;
 	return parse_extensions(p, info->layout, headers + SXRC_BTH_SIZE);
 }
 
@@ -196,7 +198,8 @@ void sxrc_packet_build(const struct sxrc_packet *p, u8 *headers)
 			   headers + 4);
 	headers[8] = p->ack_request ? BTH_ACK_REQUEST : 0;
 	put_unaligned_be24(p->psn, headers + 9);
-	build_extensions(p, sxrc_packet_info(p)->layout, headers + SXRC_BTH_SIZE);
+	if (sxrc_packet_info(p)->header_size > SXRC_BTH_SIZE)
+		build_extensions(p, sxrc_packet_info(p)->layout, headers + SXRC_BTH_SIZE);
 }
 
 /* Narrow a burst to the @count packets that follow its first @skip. */

@@ -34,6 +34,7 @@ typedef __s64 s64;
 #define __printf(f, a)		__attribute__((format(printf, f, a)))
 #define __always_unused		__attribute__((__unused__))
 #define __packed		__attribute__((__packed__))
+#define __uninitialized
 #define ____cacheline_aligned_in_smp
 #define fallthrough		__attribute__((__fallthrough__))
 #define BIT(n)			(1UL << (n))
