@@ -33,7 +33,7 @@ static inline u32 sxrc_backlog_received(const struct softnet_data *backlog)
 }
 #endif
 
-/* Whether the CPU is going through its backlog, and has not come to the last packet. */
+/* Whether the CPU has begun on its backlog, and has not come to the last packet. */
 static inline bool sxrc_backlog_has_more(const struct softnet_data *backlog)
 {
 	return !skb_queue_empty_lockless(&backlog->process_queue);

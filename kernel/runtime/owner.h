@@ -25,10 +25,12 @@
  *
  * A veth queues what is sent on the sending CPU. If the QP moved to another, its later
  * packets could arrive first. So it lingers, still owned, until what it has already sent
- * has been received. With nothing queued there, it is free straight after its turn.
+ * has been received.
  *
  * It also lingers if it puts off its turn, because more packets are about to come out of
- * the CPU's backlog. One of those brings the turn, or else the end of the softirq does.
+ * the CPU's backlog. One of those brings the turn, or else a tasklet does, which on a
+ * busy CPU may wait for ksoftirqd. With nothing in the backlog, it is free straight after
+ * its turn.
  */
 #ifndef SXRC_RUNTIME_OWNER_H
 #define SXRC_RUNTIME_OWNER_H

@@ -14,7 +14,7 @@
 /* How long packets in the inbox can put off a time-out. */
 #define INBOX_GRACE		NSEC_PER_SEC
 
-/* One ACK for 16 packets costs little. With fewer still, the sender would wait for them. */
+/* One ACK for 16 packets costs little. With fewer ACKs, the sender would wait for them. */
 #define MAX_PUT_OFF		15
 
 void sxrc_schedule_init(struct sxrc_schedule *s, struct sxrc_ring *sq, struct sxrc_ring *rq)
@@ -137,7 +137,7 @@ static u64 serve(struct sxrc_schedule *s, struct sxrc_engine *e, struct sxrc_tur
 	}
 	if (was_paused)
 		quota = 0;
-	/* An ACK is never put off: its peer's time-out is running. */
+	/* A spent budget never delays an ACK: its peer's time-out is running. */
 	if (!quota && sxrc_responder_owes_ack(&e->responder))
 		quota = 1;
 

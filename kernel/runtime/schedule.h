@@ -17,7 +17,8 @@
  *
  * Any packet wakes it too, and so does its timer at the engine's deadline. Once woken,
  * it may still wait for its turn: in a run, for a worker, while it lingers, or until a
- * verb resumes it. owner.h has those.
+ * verb resumes it. owner.h has those. It may also put the turn off, for packets that are
+ * already queued behind the one that woke it.
  *
  * A program rings the doorbell only if its queue's flag asks for that, and the flag
  * is set only while the QP waits for a post. In every other case a turn is bound

@@ -60,7 +60,7 @@ struct sxrc_outflow {
 	struct sxrc_share share;
 
 	u64 sent_at;			/* of its latest packet */
-	u64 doubted_at;
+	u64 doubted_at;			/* when the answer to those in doubt was due */
 	u64 retry_at;
 	u64 verdict_at;			/* when something overtaken is overdue */
 	u64 resume_at;			/* when pacing lets it go on */

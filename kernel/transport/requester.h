@@ -46,8 +46,8 @@ struct sxrc_requester {
 	u8 probes;
 	bool repaired;		/* a retry has been counted for what is being repaired */
 	u32 probed_psn;		/* the end of what had been sent by the latest probe */
-	u32 doubted;		/* packets that silence has put in doubt, and when */
-	u64 doubted_at;
+	u32 doubted;		/* packets that silence has put in doubt */
+	u64 doubted_at;		/* when their answer was due */
 
 	u64 timeout_at;		/* the end of the ACK time-out or the RNR delay */
 	u64 probe_at;

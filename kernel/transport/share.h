@@ -44,7 +44,7 @@ struct sxrc_news {
 	u32 delivered;		/* packets */
 	u32 lost;
 	u32 round_trip;		/* the latest sample, if any */
-	u64 trouble_at;		/* when a loss or a mark first showed, if one has */
+	u64 trouble_at;		/* when the latest loss or mark showed, if one has */
 };
 
 /* What a sender asks for. */
