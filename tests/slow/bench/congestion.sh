@@ -53,6 +53,7 @@ tcp_goodput() {
 }
 
 # load OPERATION QPS: set GOODPUT, and COST to the data packets sent for each one needed.
+# ENDED is empty if it was too slow.
 load() {
 	local sender=CLIENT size=65536 before result
 
@@ -62,6 +63,7 @@ load() {
 	before=$(packets_sent "$sender")
 	exec {result}< <(exec verbs_load "$1" "$2" "$size" 2>&1)
 	read -r -t "${PATIENCE:-60}" -u "$result" GOODPUT || kill $!
+	ENDED=${GOODPUT:+yes}
 	[[ $GOODPUT =~ ^[0-9.]+$ ]] || { echo "$*: ${GOODPUT:-too slow}" && GOODPUT=0; }
 	COST=$(awk "BEGIN { printf \"%.2f\", ($(packets_sent "$sender") - $before) * 1024 / $BYTES }")
 	# rxe crashes the kernel if a QP that is being destroyed cannot send its backlog soon.
@@ -142,25 +144,40 @@ test_sharing_with_tcp() {
 	all_held
 }
 
-# A goodput of zero is a failure, or a transfer that took more than 20 s.
+# mean_load LINK RUNS OPERATION QPS: set GOODPUT to the mean of the runs that succeed
+# within 20 s, or to zero unless most do.
+mean_load() {
+	local goodputs=()
+
+	ENDED=yes
+	while [[ $ENDED ]] && ((${#goodputs[@]} < $2)); do
+		use_link "$1"
+		BYTES=$((BYTES / 4)) PATIENCE=20 load "$3" "$4"
+		goodputs+=("$GOODPUT")
+	done
+	echo "$SERVER_DEV, $CLIENT_DEV, $3 $4: ${goodputs[*]}"
+	GOODPUT=$(printf '%s\n' "${goodputs[@]}" |
+		awk '$1 { sum += $1; good++ } END { printf "%.1f", (2 * good > NR ? sum / good : 0) }')
+}
+
 compare_with_rxe() {
-	local works=('write 1' 'write 8' 'read 1' 'read 8') ends work figures
+	local works=('write 1' 'write 8' 'read 1' 'read 8') ends work figures runs
 	local -A goodput=()
 
 	allow_kernel_log 'rxe[0-9]: qp#'
 	for ends in 'rxe rxe' 'rxe sxrc' 'sxrc rxe'; do
 		switch_up "${ends% *}" "${ends#* }"
 		detach_hosts
+		# What rxe gets depends much on which of its packets are lost.
+		[[ $ends == *rxe ]] && runs=9 || runs=1
 		for work in "${works[@]}"; do
-			use_link "$1"
-			BYTES=$((BYTES / 4)) PATIENCE=20 load "${work% *}" "${work#* }"
+			mean_load "$1" "$runs" "${work% *}" "${work#* }"
 			goodput[$work]+=" $GOODPUT"
 		done
 		topology_remove
 	done
 	for work in "${works[@]}"; do
 		read -ra figures <<<"${goodput[$work]}"
-		# Chance decides what is lost.
 		holds "${figures[1]} >= 0.9 * ${figures[0]} && ${figures[2]} >= 0.9 * ${figures[0]}"
 		row "$1" "${work^^}" "${figures[@]}"
 	done
