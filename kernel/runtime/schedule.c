@@ -189,11 +189,13 @@ static void set_timer(struct sxrc_schedule *s, struct sxrc_engine *e, u64 time)
 
 /*
  * Packets that come one by one out of a queue share a turn and an ACK, as a batch would.
- * But while something held is due, each new packet would have to be held too.
+ * A NAK or a CNP does not wait. And while something held is due, each new packet would
+ * have to be held too.
  */
 static bool can_put_off(const struct sxrc_schedule *s, struct sxrc_engine *e, u32 wakes)
 {
-	return wakes == SXRC_WAKE_PART && s->put_off < MAX_PUT_OFF && !sxrc_engine_due_hold(e);
+	return wakes == SXRC_WAKE_PART && s->put_off < MAX_PUT_OFF &&
+	       !e->responder.refused && !e->ecn.owes_cnp && !sxrc_engine_due_hold(e);
 }
 
 /**
