@@ -43,10 +43,14 @@ await_socket() {
 	done
 }
 
-# Each argument is a guest's process.
+# await_guests PROCESS PROCESS: fail as soon as either does.
 await_guests() {
-	wait -n "$@"
-	wait "$@"
+	local first guest
+
+	wait -n -p first "$@"
+	for guest; do
+		[[ $guest == "$first" ]] || wait "$guest"
+	done
 	assert_match "$(<"$TEST_DIR/server.log")" 'the server has passed'
 	assert_match "$(<"$TEST_DIR/client.log")" 'the client has passed'
 }
