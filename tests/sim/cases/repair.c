@@ -221,15 +221,22 @@ DIRECTED(many_qps_learn_of_a_dead_host_in_time)
 	CHECK(sim_now - start < 10 * (4096ULL << 12));
 }
 
+static struct pair beside(struct pair p, enum sxrc_service service)
+{
+	struct pair next = { qp_new(service), qp_new(service) };
+
+	memcpy(next.a->gid, p.a->gid, SXRC_GID_SIZE);
+	memcpy(next.b->gid, p.b->gid, SXRC_GID_SIZE);
+	pair_connect(next, MTU);
+	return next;
+}
+
 /* Its packets vanish, as if lost. The others in its pipe must not pay for that. */
 DIRECTED(dead_peer_holds_up_no_other_qp)
 {
-	struct pair live = acquainted(false), dead = { qp_new(SXRC_RC), qp_new(SXRC_RC) };
+	struct pair live = acquainted(false), dead = beside(live, SXRC_RC);
 	u64 start;
 
-	memcpy(dead.a->gid, live.a->gid, SXRC_GID_SIZE);
-	memcpy(dead.b->gid, live.b->gid, SXRC_GID_SIZE);
-	pair_connect(dead, MTU);
 	dead.a->e.attr.timeout = chance(50) ? 0 : 14;
 	dead.b->deaf = true;
 	post(dead, SXRC_WR_WRITE, 300 * MTU);
@@ -258,16 +265,6 @@ DIRECTED(mark_is_answered_and_obeyed)
 	CHECK_EQ(COUNTER(read ? p.a : p.b, CNP_SENT), 1);
 	CHECK_EQ(COUNTER(read ? p.b : p.a, CNP_HANDLED), 1);
 	CHECK(p.a->e.share.window < 64);
-}
-
-static struct pair beside(struct pair p, enum sxrc_service service)
-{
-	struct pair next = { qp_new(service), qp_new(service) };
-
-	memcpy(next.a->gid, p.a->gid, SXRC_GID_SIZE);
-	memcpy(next.b->gid, p.b->gid, SXRC_GID_SIZE);
-	pair_connect(next, MTU);
-	return next;
 }
 
 /* Two senders lose packets together, and one of them learns of it much later. */
